@@ -4,7 +4,7 @@
 
 SUITE := cargo test --workspace --locked --test suite
 REAL := scripts/with-corpus scripts/with-servers
-CLIENTS := scripts/with-oidc scripts/with-mcp-clients
+CLIENTS := scripts/with-oidc scripts/with-mcp-clients scripts/with-agent-clients
 
 build:
 	cargo build --release --locked

@@ -25,3 +25,27 @@ find_postgres() {
 
 # Prints the path of SeaweedFS's program.
 find_weed() { command -v weed || command -v "$seaweedfs_prefix/bin/weed"; }
+
+# cached FOLDER FETCH: the folder appears whole or not at all, even if two runs race.
+cached() (
+  [[ -d $1 ]] && exit
+  echo "Fetching ${1##*/}" >&2
+  mkdir -p "$cache"
+  staging=$(mktemp -d "$1.XXXXXX")
+  trap 'rm -rf "$staging"' EXIT
+  mkdir "$staging/${1##*/}"
+  cd "$staging/${1##*/}"
+  "$2"
+  mv "$PWD" "$cache/" 2>/dev/null || [[ -d $1 ]] || die "cannot create $1"
+)
+
+# conda_prefix NAME PACKAGE...: prints a folder that has them in bin, installing them if need be.
+conda_prefix() {
+  local prefix=$cache/$1
+  if [[ ! -e $prefix/.complete ]]; then
+    have micromamba || die "micromamba is not installed" "It installs ${*:2} from conda-forge"
+    micromamba create --yes --quiet --prefix "$prefix" --channel conda-forge "${@:2}" >&2 || exit
+    touch "$prefix/.complete"
+  fi
+  echo "$prefix"
+}

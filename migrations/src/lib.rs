@@ -9,6 +9,8 @@ mod m0004_webhooks;
 mod m0005_scim;
 mod m0006_switches;
 mod m0007_usage;
+mod m0008_links;
+mod m0009_clawhub;
 mod tables;
 
 pub struct Migrator;
@@ -23,6 +25,8 @@ impl MigratorTrait for Migrator {
             Box::new(m0005_scim::Migration),
             Box::new(m0006_switches::Migration),
             Box::new(m0007_usage::Migration),
+            Box::new(m0008_links::Migration),
+            Box::new(m0009_clawhub::Migration),
         ]
     }
 }

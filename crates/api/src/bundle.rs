@@ -1,7 +1,11 @@
 //! An install: one request, answered by one stream.
 
+use std::collections::{BTreeSet, HashSet};
+
 use serde::{Deserialize, Serialize};
-use skillyard_domain::{AgentId, ProjectId, Scope, VersionRef};
+use skillyard_domain::{
+    AgentId, ItemName, ProjectId, Scope, SkillSpec, TenantId, UserId, VersionRef,
+};
 use skillyard_skill::{Manifest, SkillName, VersionId};
 use utoipa::ToSchema;
 
@@ -24,26 +28,63 @@ pub struct BundleRequest {
     /// The members of these collections.
     #[schema(value_type = Vec<String>)]
     pub collections: Vec<SkillName>,
-    /// What the client holds already: listed in the answer, with no files sent.
+    /// Every skill of these scopes, the members of collections too. Of namesakes, the one that
+    /// shadows the others.
+    pub scopes: Vec<Scope>,
+    /// Also the collection of each skill, if it has a guide.
+    pub with_guides: bool,
+    /// Leave out what the skills name in `depends`.
+    pub without_dependencies: bool,
+    /// What the client holds already. It is not sent again, and of another version of the same
+    /// name only the files that differ are.
     pub have: Vec<Held>,
+    /// Send the list, and no files.
+    pub list_only: bool,
     /// Let a human author or reviewer take a version that has never been live.
     pub allow_draft: bool,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
 pub struct Wanted {
-    #[schema(value_type = String)]
-    pub name: SkillName,
+    pub name: ItemName,
     /// The scope of a qualified name, such as `project:lab/pptx`.
     pub scope: Option<Scope>,
     /// Without it, the live one.
     pub version: Option<VersionRef>,
+    /// The name to install it under, so that it can stand beside a namesake.
+    #[schema(value_type = Option<String>)]
+    pub alias: Option<SkillName>,
+}
+
+impl Wanted {
+    /// No two skills of a bundle have the same.
+    pub fn local_key(&self) -> String {
+        local_name(&self.name, self.alias.as_ref()).key()
+    }
+}
+
+impl From<SkillSpec> for Wanted {
+    fn from(spec: SkillSpec) -> Self {
+        Self {
+            name: spec.name,
+            scope: spec.scope,
+            version: spec.version,
+            alias: None,
+        }
+    }
+}
+
+/// What an item is called where it is installed.
+pub fn local_name(name: &ItemName, alias: Option<&SkillName>) -> ItemName {
+    match (name, alias) {
+        (ItemName::Skill(_), Some(alias)) => ItemName::Skill(alias.clone()),
+        _ => name.clone(),
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, ToSchema)]
 pub struct Held {
-    #[schema(value_type = String)]
-    pub name: SkillName,
+    pub name: ItemName,
     #[schema(value_type = String)]
     pub version_id: VersionId,
 }
@@ -51,6 +92,9 @@ pub struct Held {
 /// Opens a bundle stream. A [`BundlePart`] follows for each skill that is `sent`, in order.
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
 pub struct Bundle {
+    /// Whose token asked.
+    pub tenant: TenantId,
+    pub user: UserId,
     pub skills: Vec<Bundled>,
     /// What was asked for and cannot be had.
     pub refused: Vec<Refused>,
@@ -58,8 +102,16 @@ pub struct Bundle {
 
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
 pub struct Bundled {
-    #[schema(value_type = String)]
-    pub name: SkillName,
+    pub name: ItemName,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<String>)]
+    pub alias: Option<SkillName>,
+    /// The version that it was asked for in, by the request or by a skill that depends on it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pin: Option<VersionRef>,
+    /// The local keys of the skills in this bundle that it depends on.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub depends: Vec<String>,
     pub scope: Scope,
     #[schema(value_type = String)]
     pub version_id: VersionId,
@@ -70,12 +122,47 @@ pub struct Bundled {
     #[schema(value_type = Vec<schema::FileEntry>)]
     pub files: Manifest,
     pub sent: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub delta: Option<Delta>,
+}
+
+impl Bundled {
+    pub fn local_key(&self) -> String {
+        local_name(&self.name, self.alias.as_ref()).key()
+    }
+}
+
+/// The files of a skill that are left out, since a version that the client holds has their bytes.
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct Delta {
+    #[schema(value_type = String)]
+    pub base: VersionId,
+    /// Positions in the skill's `files`.
+    pub omitted: BTreeSet<usize>,
+}
+
+impl Delta {
+    /// None if the two versions share no bytes.
+    pub fn between(base: &Manifest, files: &Manifest) -> Option<Self> {
+        let held: HashSet<_> = base.files().iter().map(|file| file.sha256).collect();
+        let shared = files.files().iter().enumerate();
+        let shared = shared.filter_map(|(at, file)| held.contains(&file.sha256).then_some(at));
+        let delta = Self {
+            base: base.id(),
+            omitted: shared.collect(),
+        };
+        (!delta.omitted.is_empty()).then_some(delta)
+    }
+
+    pub fn omits(delta: Option<&Self>, position: usize) -> bool {
+        delta.is_some_and(|delta| delta.omitted.contains(&position))
+    }
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum BundlePart {
-    /// The bytes of each file follow, in the manifest's order.
+    /// The bytes of each file follow, in the manifest's order, but for those that a delta omits.
     Files,
     /// The server could not read this skill whole. Nothing follows for it.
     Failed(Refused),

@@ -11,7 +11,7 @@ use crate::Detail;
 pub const MAX_EXCERPT_CHARS: usize = 50_000;
 
 /// Where the caller stands. Every route of the view takes these in its query.
-#[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct Viewpoint {
     /// The project whose skills join the built-in, org and personal ones.

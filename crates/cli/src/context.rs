@@ -43,6 +43,16 @@ impl Context {
         Ok(&self.session()?.client)
     }
 
+    /// A client for any registry. The environment's token is for this run's own registry alone, so
+    /// another gets only the login that was saved for it.
+    pub(crate) fn client_for(&self, address: Address) -> Result<Client> {
+        if self.address().is_ok_and(|own| own == address) {
+            return self.client().cloned();
+        }
+        let (credential, _) = credentials::saved(&address)?;
+        Ok(self.connect(address, credential)?)
+    }
+
     /// Where writes go when no scope is named.
     pub(crate) fn default_scope(&self) -> Result<Scope> {
         Ok(self.session()?.default_scope.clone())

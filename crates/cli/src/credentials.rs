@@ -15,6 +15,10 @@ pub(crate) fn find(address: &Address) -> Result<(Credential, Option<Scope>)> {
         // It may be another user's, so nothing that was saved applies to it.
         return Ok((Credential::Provided { source, tenant }, None));
     }
+    saved(address)
+}
+
+pub(crate) fn saved(address: &Address) -> Result<(Credential, Option<Scope>)> {
     let logins = Logins::load()?;
     let login = logins.get(address).ok_or_else(|| {
         Failure::new("not_signed_in", format!("not signed in to {address}")).hint(format!(

@@ -115,6 +115,15 @@ impl Failure {
     }
 
     /// The human form, on stderr.
+    /// As the refusal of one part of a command, whose other parts go on.
+    pub(crate) fn about(self, name: &str) -> Refused {
+        Refused {
+            name: name.to_owned(),
+            code: self.code,
+            message: self.error,
+        }
+    }
+
     pub(crate) fn print(&self, printer: &Printer) {
         for refused in &self.refused {
             printer.error(describe(refused));

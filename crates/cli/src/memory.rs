@@ -13,28 +13,18 @@ use std::{
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use skillyard_api::{Outcome, State};
-use skillyard_domain::{ItemName, Scope};
+use skillyard_domain::{ItemName, Scope, TenantId, UserId};
+use skillyard_installer::Placed;
 use skillyard_skill::{Digest, VersionId};
 
 use crate::{
     context::Context,
+    printer::Printer,
     store::{Document, Store},
 };
 
 /// Below this many folders, those that are gone are not worth looking for.
 const SWEEP_FROM: usize = 1024;
-
-/// A folder that now holds a version of a skill.
-#[derive(Debug, Clone)]
-pub(crate) struct Entry {
-    /// The skill's own folder.
-    pub folder: PathBuf,
-    pub scope: Scope,
-    pub name: ItemName,
-    pub version_id: VersionId,
-    /// The generation of the name at that moment.
-    pub generation: u64,
-}
 
 /// What one folder last saw of one name.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -133,34 +123,35 @@ impl Memory {
 }
 
 /// Records what was installed, with one write for each scope.
-pub(crate) async fn remember(ctx: &Context, entries: impl IntoIterator<Item = Entry>) {
+pub(crate) fn remember(printer: &Printer, placed: &[Placed]) {
     let mut scopes = BTreeMap::<_, Vec<_>>::new();
-    // Nothing can be pushed to the built-in scope.
-    for entry in entries
-        .into_iter()
-        .filter(|entry| entry.scope != Scope::Builtin)
+    for placed in placed
+        .iter()
+        .filter(|it| it.outcome != skillyard_installer::Outcome::Removed)
     {
-        scopes.entry(entry.scope.clone()).or_default().push(entry);
+        // Nothing can be pushed to the built-in scope.
+        let listing = placed.item.origin.listing();
+        if let Some(it) = listing.filter(|listing| listing.scope != Scope::Builtin) {
+            let place = (it.address.as_str(), &it.tenant, &it.user, &it.scope);
+            scopes
+                .entry(place)
+                .or_default()
+                .push((placed, it.generation));
+        }
     }
-    for (scope, entries) in scopes {
-        update(ctx, &scope, |memory| {
-            for Entry {
-                folder,
-                name,
-                version_id,
-                generation,
-                ..
-            } in entries
-            {
+    for ((address, tenant, user, scope), folders) in scopes {
+        let note = |memory: &mut Memory| {
+            for (Placed { item, path, .. }, generation) in folders {
                 let seen = Seen {
                     generation,
-                    version_id: Some(version_id),
+                    version_id: Some(item.files.id()),
                     pending: Vec::new(),
                 };
-                memory.set(&name, &folder, seen);
+                memory.set(&item.name, path, seen);
             }
-        })
-        .await;
+        };
+        let store = store_of(address, tenant, user, scope);
+        tolerate(printer, store.and_then(|store| write(&store, note)));
     }
 }
 
@@ -183,27 +174,33 @@ pub(crate) async fn follow(
 
 pub(crate) async fn recall(ctx: &Context, scope: &Scope) -> Memory {
     let read = async { Ok(store(ctx, scope).await?.read()?) };
-    tolerate(ctx, read.await)
+    tolerate(&ctx.printer, read.await)
 }
 
 pub(crate) async fn update(ctx: &Context, scope: &Scope, change: impl FnOnce(&mut Memory)) {
-    let written = async {
-        Ok(store(ctx, scope).await?.update(|memory: &mut Memory| {
-            change(memory);
-            memory.sweep();
-        })?)
-    };
-    tolerate(ctx, written.await)
+    let written = async { write(&store(ctx, scope).await?, change) };
+    tolerate(&ctx.printer, written.await)
+}
+
+fn write(store: &Store, change: impl FnOnce(&mut Memory)) -> Result<()> {
+    Ok(store.update(|memory: &mut Memory| {
+        change(memory);
+        memory.sweep();
+    })?)
 }
 
 async fn store(ctx: &Context, scope: &Scope) -> Result<Store> {
-    let me = ctx.whoami().await?;
+    let (me, address) = (ctx.whoami().await?, ctx.client()?.address());
+    store_of(&address.to_string(), &me.tenant, &me.user, scope)
+}
+
+fn store_of(address: &str, tenant: &TenantId, user: &UserId, scope: &Scope) -> Result<Store> {
     let owner = if *scope == Scope::Personal {
-        me.user.as_str()
+        user.as_str()
     } else {
         ""
     };
-    let key = format!("{} {} {scope} {owner}", ctx.client()?.address(), me.tenant);
+    let key = format!("{address} {tenant} {scope} {owner}");
     let name = format!("folders/{:.32}.json", Digest::of(key.as_bytes()));
     Ok(Store::new(
         dirs::state_dir().or_else(dirs::data_local_dir),
@@ -211,11 +208,11 @@ async fn store(ctx: &Context, scope: &Scope) -> Result<Store> {
     )?)
 }
 
-fn tolerate<T: Default>(ctx: &Context, result: Result<T>) -> T {
+fn tolerate<T: Default>(printer: &Printer, result: Result<T>) -> T {
     static WARNING: Once = Once::new();
     result.unwrap_or_else(|error| {
         WARNING.call_once(|| {
-            ctx.printer.warn(format_args!(
+            printer.warn(format_args!(
                 "cannot remember folders' versions, so a stale push may go unnoticed: {}",
                 error.root_cause()
             ));

@@ -1,53 +1,11 @@
 //! Naming skills and scopes on the command line.
 
-use std::{fmt, str::FromStr};
-
 use anyhow::Result;
 use skillyard_api::Viewpoint;
-use skillyard_domain::{
-    AgentId, ItemName, Names, ParseError, ProjectId, QualifiedName, Scope, VersionRef,
-};
+pub(crate) use skillyard_domain::SkillSpec;
+use skillyard_domain::{AgentId, Names, ProjectId, Scope};
 
 use crate::context::Context;
-
-/// `[SCOPE/]NAME[@VERSION]`, as in `pdf`, `org/pdf` or `project:lab/pptx@3`.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub(crate) struct SkillSpec {
-    pub scope: Option<Scope>,
-    pub name: ItemName,
-    pub version: Option<VersionRef>,
-}
-
-impl FromStr for SkillSpec {
-    type Err = ParseError;
-
-    fn from_str(text: &str) -> Result<Self, ParseError> {
-        // A shell completes a folder's name with a slash.
-        let text = text.strip_suffix('/').unwrap_or(text);
-        let (name, version) = match text.split_once('@') {
-            Some((name, version)) => (name, Some(version.parse()?)),
-            None => (text, None),
-        };
-        let QualifiedName { scope, name } = name.parse()?;
-        Ok(Self {
-            scope,
-            name,
-            version,
-        })
-    }
-}
-
-impl fmt::Display for SkillSpec {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if let Some(scope) = &self.scope {
-            write!(f, "{scope}/")?;
-        }
-        write!(f, "{}", self.name)?;
-        self.version
-            .iter()
-            .try_for_each(|version| write!(f, "@{version}"))
-    }
-}
 
 /// `--scope`, `--project` and `--agent`, to be flattened into a command's arguments.
 #[derive(Debug, Clone, clap::Args)]
@@ -110,37 +68,5 @@ impl ViewArgs {
             names: self.names,
             ..self.scope.viewpoint(ctx)?
         })
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_spec_reads_back_as_it_was_written() {
-        let id = format!("pdf@sha256:{}", "0".repeat(64));
-        for text in [
-            "pdf",
-            "org/pdf",
-            "project:lab/trading::risk@3",
-            "personal/collection:bio@stable",
-            &id,
-        ] {
-            assert_eq!(text.parse::<SkillSpec>().unwrap().to_string(), text);
-        }
-        assert_eq!(
-            "Tide Table/".parse::<SkillSpec>().unwrap().to_string(),
-            "tide-table"
-        );
-    }
-
-    #[test]
-    fn a_malformed_spec_is_refused() {
-        for text in [
-            "", "@1", "pdf@", "pdf@1@2", "lab/pdf", "org/a/b", "/pdf", "../pdf",
-        ] {
-            assert!(text.parse::<SkillSpec>().is_err(), "{text}");
-        }
     }
 }

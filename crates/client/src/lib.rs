@@ -9,6 +9,7 @@ mod error;
 mod events;
 mod http;
 mod identity;
+mod links;
 mod oauth;
 mod prompt;
 mod proposals;

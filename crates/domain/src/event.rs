@@ -45,6 +45,12 @@ words!(
         Web = "web",
         /// An identity provider.
         Scim = "scim",
+        /// Git, and the agents that clone with it.
+        Git = "git",
+        /// ClawHub's client.
+        ClawHub = "clawhub",
+        /// Whoever holds a read-only link.
+        Link = "link",
         /// The operator, or the first start, acting from outside the tenant.
         Operator = "operator",
     }

@@ -5,7 +5,7 @@ use std::{fmt, str::FromStr};
 use skillyard_skill::{SkillName, VersionId};
 
 use crate::{
-    Tag,
+    QualifiedName, Scope, Tag,
     id::is_number,
     text::{ParseError, text_form},
 };
@@ -97,6 +97,46 @@ impl FromStr for VersionRef {
     }
 }
 
+/// `[SCOPE/]NAME[@VERSION]`, as in `pdf`, `org/pdf` or `project:lab/pptx@3`.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct SkillSpec {
+    pub scope: Option<Scope>,
+    pub name: ItemName,
+    pub version: Option<VersionRef>,
+}
+
+impl FromStr for SkillSpec {
+    type Err = ParseError;
+
+    fn from_str(text: &str) -> Result<Self, ParseError> {
+        // A shell completes a folder's name with a slash.
+        let text = text.strip_suffix('/').unwrap_or(text);
+        let (name, version) = match text.split_once('@') {
+            Some((name, version)) => (name, Some(version.parse()?)),
+            None => (text, None),
+        };
+        let QualifiedName { scope, name } = name.parse()?;
+        Ok(Self {
+            scope,
+            name,
+            version,
+        })
+    }
+}
+
+impl fmt::Display for SkillSpec {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(scope) = &self.scope {
+            write!(f, "{scope}/")?;
+        }
+        write!(f, "{}", self.name)?;
+        self.version
+            .iter()
+            .try_for_each(|version| write!(f, "@{version}"))
+    }
+}
+
+text_form!(SkillSpec);
 text_form!(ItemName);
 text_form!(VersionRef);
 
@@ -121,5 +161,32 @@ mod tests {
         assert!(matches!("1.2".parse(), Ok(VersionRef::Tag(_))));
         assert!("12".parse::<Tag>().is_err());
         assert!("99999999999".parse::<VersionRef>().is_err());
+    }
+
+    #[test]
+    fn a_spec_reads_back_as_it_was_written() {
+        let id = format!("pdf@sha256:{}", "0".repeat(64));
+        for text in [
+            "pdf",
+            "org/pdf",
+            "project:lab/trading::risk@3",
+            "personal/collection:bio@stable",
+            &id,
+        ] {
+            assert_eq!(text.parse::<SkillSpec>().unwrap().to_string(), text);
+        }
+        assert_eq!(
+            "Tide Table/".parse::<SkillSpec>().unwrap().to_string(),
+            "tide-table"
+        );
+    }
+
+    #[test]
+    fn a_malformed_spec_is_refused() {
+        for text in [
+            "", "@1", "pdf@", "pdf@1@2", "lab/pdf", "org/a/b", "/pdf", "../pdf",
+        ] {
+            assert!(text.parse::<SkillSpec>().is_err(), "{text}");
+        }
     }
 }

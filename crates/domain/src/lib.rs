@@ -4,21 +4,25 @@
 
 mod actor;
 mod change;
+mod dependencies;
 mod event;
 mod id;
 mod item;
 pub mod policy;
 mod scope;
 mod text;
+mod upstream;
 mod view;
 
 pub use actor::{Actor, Bounds, Role, Rules, TokenForm, TokenKind, User};
 pub use change::{Change, Pointer, ProposalState, Source};
+pub use dependencies::{Closure, Dependencies, DependencyFault, Need, Unmet};
 pub use event::{Cause, Channel, Event, Move, Origin, Record};
 pub use id::{AgentId, ProjectId, RowId, Tag, TenantId, UserId};
-pub use item::{ItemName, VersionRef};
+pub use item::{ItemName, SkillSpec, VersionRef};
 pub use scope::{Scope, ScopeId};
 pub use text::ParseError;
+pub use upstream::Upstream;
 pub use view::{Level, Names, QualifiedName, Switch};
 
 /// Milliseconds since the Unix epoch.

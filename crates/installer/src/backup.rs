@@ -17,7 +17,9 @@ pub(crate) fn back_up(path: &Path, folder: &str, data_dir: Option<&Path>) -> io:
     let backup = tempfile::Builder::new()
         .prefix(&format!("{now}-"))
         .tempdir_in(backups)?;
-    duplicate(path, &backup.path().join(folder))?;
+    let copy = backup.path().join(folder);
+    copy.parent().map_or(Ok(()), fs_err::create_dir_all)?;
+    duplicate(path, &copy)?;
     Ok(backup.keep().join(folder))
 }
 

@@ -1,73 +1,163 @@
-//! Decodes and hashes a bundle's files on one thread, while the caller writes them on another.
+//! A registry's answer. Its files are decoded and hashed on one thread, while the caller writes
+//! them on another.
 
 use std::io::Read;
+use std::iter::{Flatten, Peekable};
 use std::sync::{Arc, mpsc};
 use std::{mem, thread};
 
+use bytes::Bytes;
 use skillyard_api::stream::{Reader, StreamError};
-use skillyard_api::{BundlePart, Bundled};
-use skillyard_skill::Package;
+use skillyard_api::{Bundle, BundlePart, BundleRequest, Bundled, Delta, Refused};
+use skillyard_skill::{Package, VersionId};
 
-use crate::Reason;
+use crate::verify::Selection;
+use crate::{BundleError, Error, Item, Listing, Offer, Origin, Owner, Reason};
 
 /// Skills cross between the threads in batches of about this size, which spares wake-ups.
 const BATCH_BYTES: u64 = 256 << 10;
 /// How far decoding may run ahead of writing.
 const QUEUED_BATCHES: usize = 4;
 
-/// Calls `deliver` with the index of each skill that is sent, and its files or why there are none.
-pub(crate) fn download<R: Read + Send>(
+/// The index of a skill, and the bytes of each of its files that was sent.
+type Part = (usize, Result<Vec<Option<Bytes>>, Reason>);
+
+pub struct Download {
+    listed: Arc<[Bundled]>,
+    offers: Vec<Offer>,
+    refused: Vec<Refused>,
+    parts: Peekable<Flatten<mpsc::IntoIter<Vec<Part>>>>,
+}
+
+impl Download {
+    /// Reads the list that opens the stream from `address`, and holds it to the request. It blocks.
+    ///
+    /// `owner` gets what the request itself selects, and not what came along as a dependency.
+    pub fn open(
+        address: &str,
+        request: &BundleRequest,
+        owner: Option<&Owner>,
+        stream: impl Read + Send + 'static,
+    ) -> Result<Self, Error> {
+        let mut reader = Reader::new(stream).map_err(BundleError::from)?;
+        let bundle: Bundle = reader.record().map_err(BundleError::from)?;
+        let selection = Selection::new(request);
+        selection.verify(&bundle)?;
+        let offer = |skill: &Bundled| Offer {
+            explicit: selection.is_explicit(skill),
+            owner: owner.filter(|_| selection.selects(skill)).cloned(),
+            item: Item {
+                name: skill.name.clone(),
+                alias: skill.alias.clone(),
+                origin: Origin::Registry(Listing {
+                    address: address.to_owned(),
+                    tenant: bundle.tenant.clone(),
+                    user: bundle.user.clone(),
+                    scope: skill.scope.clone(),
+                    number: skill.number,
+                    generation: skill.generation,
+                }),
+                pin: skill.pin.clone(),
+                collection: skill.collection.clone(),
+                depends: skill.depends.clone(),
+                files: skill.files.clone(),
+            },
+        };
+        let offers = bundle.skills.iter().map(offer).collect();
+        let listed: Arc<[_]> = bundle.skills.into();
+        let (sender, batches) = mpsc::sync_channel(QUEUED_BATCHES);
+        if listed.iter().any(|skill| skill.sent) {
+            let skills = Arc::clone(&listed);
+            thread::Builder::new().spawn(move || decode(reader, &skills, &sender))?;
+        }
+        Ok(Self {
+            listed,
+            offers,
+            refused: bundle.refused,
+            parts: batches.into_iter().flatten().peekable(),
+        })
+    }
+
+    pub fn offers(&self) -> &[Offer] {
+        &self.offers
+    }
+
+    /// What was asked for and cannot be had.
+    pub fn refused(&self) -> &[Refused] {
+        &self.refused
+    }
+
+    /// The files of an offer. Indices must rise from call to call. `held` gives the versions that
+    /// the request said the client has.
+    pub fn take(
+        &mut self,
+        index: usize,
+        held: impl Fn(VersionId) -> Option<Package>,
+    ) -> Result<Package, Reason> {
+        let skill = self.listed.get(index).ok_or(Reason::NotSent)?;
+        if !skill.sent {
+            return held(skill.version_id).ok_or(Reason::NotSent);
+        }
+        while self.parts.next_if(|(at, _)| *at < index).is_some() {}
+        let part = self.parts.next_if(|(at, _)| *at == index);
+        let sent = part.ok_or(Reason::NotSent)?.1?;
+        let base = skill.delta.as_ref().and_then(|delta| held(delta.base));
+        let contents = skill.files.files().iter().zip(sent).map(|(file, sent)| {
+            let same = |(old, _): &(&skillyard_skill::FileEntry, _)| {
+                (old.sha256, old.size) == (file.sha256, file.size)
+            };
+            sent.or_else(|| Some(base.as_ref()?.iter().find(same)?.1.clone()))
+        });
+        let contents = contents.collect::<Option<_>>().ok_or(Reason::NotSent)?;
+        Ok(Package::new(skill.files.clone(), contents))
+    }
+}
+
+fn decode<R: Read>(
     mut reader: Reader<R>,
     skills: &[Bundled],
-    mut deliver: impl FnMut(usize, Result<Package, Reason>),
-) {
-    thread::scope(|scope| {
-        let (sender, batches) = mpsc::sync_channel(QUEUED_BATCHES);
-        scope.spawn(move || {
-            let (mut batch, mut bytes) = (Vec::new(), 0);
-            let mut broken = None;
-            for (index, skill) in skills.iter().enumerate().filter(|(_, skill)| skill.sent) {
-                let files = match broken.clone() {
-                    Some(reason) => Err(reason),
-                    None => read_part(&mut reader, skill).unwrap_or_else(|error| {
-                        Err(broken.insert(Reason::Stream(Arc::new(error))).clone())
-                    }),
-                };
-                batch.push((index, files));
-                bytes += skill.files.total_size();
-                if bytes >= BATCH_BYTES {
-                    sender.send(mem::take(&mut batch))?;
-                    bytes = 0;
-                }
-            }
-            sender.send(batch)
-        });
-        for (index, files) in batches.into_iter().flatten() {
-            deliver(index, files);
+    sender: &mpsc::SyncSender<Vec<Part>>,
+) -> Result<(), mpsc::SendError<Vec<Part>>> {
+    let (mut batch, mut bytes) = (Vec::new(), 0);
+    let mut broken = None;
+    for (index, skill) in skills.iter().enumerate().filter(|(_, skill)| skill.sent) {
+        let files = match broken.clone() {
+            Some(reason) => Err(reason),
+            None => read_part(&mut reader, skill).unwrap_or_else(|error| {
+                Err(broken.insert(Reason::Stream(Arc::new(error))).clone())
+            }),
+        };
+        batch.push((index, files));
+        bytes += skill.files.total_size();
+        if bytes >= BATCH_BYTES {
+            sender.send(mem::take(&mut batch))?;
+            bytes = 0;
         }
-    });
+    }
+    sender.send(batch)
 }
 
 /// After the outer error nothing more can be read. The inner one concerns this skill alone.
 fn read_part<R: Read>(
     reader: &mut Reader<R>,
     skill: &Bundled,
-) -> Result<Result<Package, Reason>, StreamError> {
+) -> Result<Result<Vec<Option<Bytes>>, Reason>, StreamError> {
     if let BundlePart::Failed(refused) = reader.record()? {
         return Ok(Err(refused.into()));
     }
     let mut contents = Vec::with_capacity(skill.files.files().len());
     let mut wrong = None;
-    for file in skill.files.files() {
-        match reader.blob(file.sha256, file.size) {
+    for (position, file) in skill.files.files().iter().enumerate() {
+        let is_sent = !Delta::omits(skill.delta.as_ref(), position);
+        match is_sent
+            .then(|| reader.blob(file.sha256, file.size))
+            .transpose()
+        {
             Ok(bytes) => contents.push(bytes),
             // Reading on keeps the stream in step for the next skill.
             Err(StreamError::WrongHash(_)) => wrong = wrong.or(Some(&file.path)),
             Err(error) => return Err(error),
         }
     }
-    Ok(match wrong {
-        Some(path) => Err(Reason::WrongHash(path.clone())),
-        None => Ok(Package::new(skill.files.clone(), contents)),
-    })
+    Ok(wrong.map_or(Ok(contents), |path| Err(Reason::WrongHash(path.clone()))))
 }

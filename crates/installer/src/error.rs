@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use skillyard_api::stream::StreamError;
-use skillyard_domain::Scope;
-use skillyard_skill::{SkillName, SkillPath};
+use skillyard_domain::{ItemName, Scope};
+use skillyard_skill::SkillPath;
 
 use crate::Edit;
 
@@ -56,15 +56,11 @@ pub enum BundleError {
     #[error(transparent)]
     Stream(#[from] StreamError),
     #[error("the files that the registry lists for `{0}` do not match its version id")]
-    WrongId(SkillName),
-    #[error("the registry sent `{scope}/{name}@{number}`, which is not what was asked for")]
-    Unasked {
-        scope: Scope,
-        name: SkillName,
-        number: u32,
-    },
+    WrongId(ItemName),
+    #[error("the registry sent `{0}`, which is not what was asked for")]
+    Unasked(String),
     #[error("the registry neither sent nor refused `{0}`")]
-    Unanswered(SkillName),
+    Unanswered(ItemName),
     #[error("`{first}` and `{second}` would share the folder `{folder}`")]
     SharedFolder {
         first: String,
@@ -72,7 +68,7 @@ pub enum BundleError {
         folder: String,
     },
     #[error("`{name}` is too large to install: {cause}")]
-    TooLarge { name: SkillName, cause: String },
+    TooLarge { name: ItemName, cause: String },
 }
 
 /// Stops one skill. The others go on.
@@ -84,8 +80,12 @@ pub enum Reason {
     Edited { path: PathBuf, edit: Edit },
     #[error("`{}` is in the way of the new version's `{file}`", path.display())]
     InTheWay { path: PathBuf, file: SkillPath },
-    #[error("`{}` was installed from another registry, {registry}", path.display())]
-    OtherRegistry { path: PathBuf, registry: String },
+    #[error("`{}` was installed from another source, {origin}", path.display())]
+    OtherSource { path: PathBuf, origin: String },
+    #[error("`{}` holds another skill, `{name}`", path.display())]
+    OtherSkill { path: PathBuf, name: ItemName },
+    #[error("`{}` is a link, and nothing is written through one", .0.display())]
+    LinkedParent(PathBuf),
     #[error("`{}` was installed from {installed}, and this one is from {offered}", path.display())]
     OtherScope {
         path: PathBuf,
@@ -96,6 +96,8 @@ pub enum Reason {
     Registry { code: String, message: String },
     #[error("the registry left its files out")]
     NotSent,
+    #[error("the files that arrived are those of another version")]
+    WrongVersion,
     #[error("the bytes sent for `{0}` do not match their hash")]
     WrongHash(SkillPath),
     #[error(transparent)]
@@ -108,11 +110,13 @@ impl Reason {
     /// A stable word for programs.
     pub fn code(&self) -> &str {
         match self {
-            Self::Foreign { .. } => "foreign",
+            Self::Foreign { .. } | Self::LinkedParent(_) => "foreign",
             Self::Edited { .. } | Self::InTheWay { .. } => "edited",
-            Self::OtherRegistry { .. } | Self::OtherScope { .. } => "other_source",
+            Self::OtherSource { .. } | Self::OtherSkill { .. } | Self::OtherScope { .. } => {
+                "other_source"
+            }
             Self::Registry { code, .. } => code,
-            Self::WrongHash(_) => "wrong_hash",
+            Self::WrongHash(_) | Self::WrongVersion => "wrong_hash",
             Self::NotSent | Self::Stream(_) => "broken_stream",
             Self::Io(_) => "io",
         }
@@ -130,7 +134,8 @@ impl Reason {
             Self::Foreign { .. }
                 | Self::Edited { .. }
                 | Self::InTheWay { .. }
-                | Self::OtherRegistry { .. }
+                | Self::OtherSource { .. }
+                | Self::OtherSkill { .. }
                 | Self::OtherScope { .. }
         )
     }

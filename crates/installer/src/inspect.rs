@@ -1,10 +1,11 @@
 //! Compares a folder with a manifest, without following a link or opening a pipe.
 
+use std::fs::Metadata;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use fs_err::DirEntry;
-use skillyard_skill::{Digest, FileEntry, Manifest};
+use bytes::Bytes;
+use skillyard_skill::{Digest, FileEntry, Manifest, Package};
 
 use crate::leftovers::{self, BYTECODE_CACHE, Extras};
 use crate::sys;
@@ -42,10 +43,30 @@ impl Found {
     }
 }
 
-/// Whether `dir` is a folder that holds exactly this version. What cannot be read does not.
-pub(crate) fn holds(dir: &Path, manifest: &Manifest) -> bool {
-    dir.symlink_metadata().is_ok_and(|found| found.is_dir())
-        && inspect(dir, manifest, None).is_ok_and(|found| found.is_exact())
+/// For a recipe that stands alone, whose mode is the umask's.
+pub(crate) fn inspect_file(path: &Path, file: &FileEntry) -> io::Result<Found> {
+    let executable = false;
+    let plain = FileEntry {
+        executable,
+        ..file.clone()
+    };
+    let path = path.to_owned();
+    Ok(
+        match compare(&path, &fs_err::symlink_metadata(&path)?, &plain)? {
+            Some(edit) => Found::Edited { path, edit },
+            None => Found::Unedited {
+                complete: true,
+                extras: Extras::default(),
+            },
+        },
+    )
+}
+
+/// The files of an installed version, if they are still as it has them.
+pub(crate) fn read_back(dir: &Path, manifest: &Manifest) -> Option<Package> {
+    let read = |file: &FileEntry| read_if_same(&dir.join(file.path.as_str()), file).ok()?;
+    let contents = manifest.files().iter().map(read).collect::<Option<_>>()?;
+    Some(Package::new(manifest.clone(), contents))
 }
 
 /// Stops at the first edit. `dir` must be a folder, not a link to one.
@@ -74,7 +95,8 @@ pub(crate) fn inspect(
             let relative = format!("{prefix}{name}");
             let against = |manifest: Option<&Manifest>| {
                 let file = manifest.and_then(|manifest| manifest.get(&relative));
-                file.map(|file| compare(&entry, file)).transpose()
+                file.map(|file| compare(&entry.path(), &entry.metadata()?, file))
+                    .transpose()
             };
             let difference = against(Some(manifest))?;
             if difference == Some(None) {
@@ -103,21 +125,24 @@ pub(crate) fn inspect(
     Ok(Found::Unedited { complete, extras })
 }
 
-fn compare(entry: &DirEntry, file: &FileEntry) -> io::Result<Option<Edit>> {
-    let metadata = entry.metadata()?;
+fn compare(path: &Path, metadata: &Metadata, file: &FileEntry) -> io::Result<Option<Edit>> {
     if !metadata.is_file() {
         return Ok(Some(Edit::Kind));
     }
     if metadata.len() != file.size {
         return Ok(Some(Edit::Changed));
     }
-    if sys::is_executable(&metadata).is_some_and(|bit| bit != file.executable) {
+    if sys::is_executable(metadata).is_some_and(|bit| bit != file.executable) {
         return Ok(Some(Edit::ExecBit));
     }
+    Ok(read_if_same(path, file)?.is_none().then_some(Edit::Changed))
+}
+
+fn read_if_same(path: &Path, file: &FileEntry) -> io::Result<Option<Bytes>> {
     let mut bytes = Vec::with_capacity(file.size as usize);
-    let opened = sys::cautious().read(true).open(entry.path())?;
+    let opened = sys::cautious().read(true).open(path)?;
     opened.take(file.size).read_to_end(&mut bytes)?;
-    Ok((Digest::of(&bytes) != file.sha256).then_some(Edit::Changed))
+    Ok((Digest::of(&bytes) == file.sha256).then(|| bytes.into()))
 }
 
 fn has_folder(manifest: &Manifest, folder: &str) -> bool {

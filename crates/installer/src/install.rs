@@ -1,26 +1,23 @@
-//! One install, from the request to the receipts.
+//! One run over a set of targets, from taking their locks to writing their receipts.
 
-use std::collections::BTreeSet;
-use std::io::Read;
+use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 
-use skillyard_api::stream::Reader;
-use skillyard_api::{Bundle, BundleRequest};
-use skillyard_domain::TenantId;
+use skillyard_api::{BundleRequest, Held};
+use skillyard_skill::{Manifest, Package, VersionId};
 
-use crate::download::download;
-use crate::plan::{Action, Offer};
-use crate::receipts::Receipt;
+use crate::plan::Action;
 use crate::site::Site;
+use crate::slot::Slot;
 use crate::verify::Selection;
-use crate::{BundleError, Error, Event, Placed, Reason, Report, Stopped, Target};
+use crate::{
+    Download, Error, Event, Item, Layout, Offer, Owner, Reason, Receipt, Report, Target, inspect,
+};
 
 #[derive(Debug, Clone)]
 pub struct Options {
     /// Every run locks them in this one order, so no two runs deadlock.
     pub targets: BTreeSet<Target>,
-    /// The address of the registry, as receipts record it.
-    pub registry: String,
     /// For backups and staging; usually [`data_dir`](crate::data_dir).
     pub data_dir: Option<PathBuf>,
     /// Back up and replace what would stop a skill.
@@ -29,157 +26,201 @@ pub struct Options {
     pub dry_run: bool,
 }
 
-/// An install that is waiting for the registry's answer. Its methods block.
-#[derive(Debug)]
-pub struct Install {
+/// Its methods block. A skill that cannot be dealt with goes in the report, and the rest go on.
+pub struct Installer {
     options: Options,
-    request: BundleRequest,
-    /// Empty while any target is new, so that a failed request creates nothing.
+    /// A new target is left out until there is something to put in it.
     sites: Vec<Site>,
+    /// Intact folders, which can stand in for a download.
+    copies: HashMap<VersionId, (PathBuf, Manifest)>,
+    notify: Box<dyn Fn(Event) + Send>,
+    report: Report,
 }
 
-impl Install {
-    /// Finds out what the targets hold already. It creates no target.
-    pub fn prepare(
-        options: Options,
-        request: BundleRequest,
-        notify: &dyn Fn(Event),
-    ) -> Result<Self, Error> {
-        let mut install = Self {
+impl Installer {
+    /// Locks the targets that are in use, and creates none.
+    pub fn open(options: Options, notify: impl Fn(Event) + Send + 'static) -> Result<Self, Error> {
+        let in_use = options.targets.iter().filter(|target| target.is_in_use());
+        let sites = in_use.map(|target| Site::open(target, &options, &notify));
+        Ok(Self {
+            sites: sites.collect::<Result<_, _>>()?,
             options,
-            request,
-            sites: Vec::new(),
-        };
-        let mut targets = install.options.targets.iter();
-        if targets.all(|target| target.state_dir().exists()) {
-            install.sites = open_all(&install.options, notify)?;
-            install.survey();
-        }
-        Ok(install)
+            copies: HashMap::new(),
+            notify: Box::new(notify),
+            report: Report::default(),
+        })
     }
 
-    fn survey(&mut self) {
-        let selection = Selection::new(&self.request);
+    pub fn receipts(&self) -> impl Iterator<Item = &Receipt> {
+        self.sites.iter().flat_map(|site| site.receipts.iter())
+    }
+
+    /// Hashes the installed items that `covers` picks, on every core, which spares [`Self::place`]
+    /// doing so one by one. Gives the versions of which some target has a whole, intact copy.
+    pub fn survey(&mut self, covers: impl Fn(&Item) -> bool) -> Vec<Held> {
+        let mut held = Vec::new();
         for site in &mut self.sites {
-            site.survey(&selection, &self.options.registry);
+            for (slot, item) in site.survey(&covers) {
+                let version_id = item.files.id();
+                if slot.layout == Layout::Folders
+                    && (self.copies.insert(version_id, (slot.path, item.files))).is_none()
+                {
+                    let name = item.name;
+                    held.push(Held { name, version_id });
+                }
+            }
         }
-        if let Some((first, others)) = self.sites.split_first() {
-            let everywhere = (first.verified.iter())
-                .filter(|held| others.iter().all(|site| site.verified.contains(held)));
-            self.request.have = everywhere.cloned().collect();
-        }
+        held
     }
 
-    /// What to ask the registry.
-    pub fn request(&self) -> &BundleRequest {
-        &self.request
-    }
-
-    /// Installs from the answer of `tenant`. A skill that cannot be installed is in the report.
-    pub fn apply(
-        self,
-        stream: impl Read + Send,
-        tenant: &TenantId,
-        notify: &dyn Fn(Event),
-    ) -> Result<Report, Error> {
-        let Self {
-            options,
-            request,
-            mut sites,
-        } = self;
+    /// Fits a request for the registry at `address` to what the targets hold and need.
+    pub fn prepare(&mut self, address: &str, mut request: BundleRequest) -> BundleRequest {
+        let mut targets = self.options.targets.iter();
+        request.with_guides |= targets.any(|target| target.layout() == Layout::Flat);
+        request.list_only = self.options.dry_run;
         let selection = Selection::new(&request);
-        let mut reader = Reader::new(stream).map_err(BundleError::from)?;
-        let bundle = reader.record().map_err(BundleError::from)?;
-        selection.verify(&bundle)?;
-        let Bundle { skills, refused } = bundle;
-        let mut report = Report::default();
-        report.stopped.extend(refused.into_iter().map(|it| Stopped {
-            name: it.name.clone(),
-            path: None,
-            reason: it.into(),
-        }));
-        if sites.is_empty() && !skills.is_empty() {
-            sites = open_all(&options, notify)?;
-        }
-        let offers: Vec<_> = (skills.iter())
-            .map(|skill| Offer {
-                skill,
-                registry: &options.registry,
-                tenant,
-                explicit: selection.is_explicit(skill),
-                force: options.force,
-            })
+        let needed: BTreeSet<_> = (self.receipts().map(|receipt| &receipt.item))
+            .filter(|item| !item.depends.is_empty())
+            .flat_map(|item| item.depends.clone())
             .collect();
+        request.have = self.survey(|item| {
+            item.origin
+                .listing()
+                .is_some_and(|from| from.address == address)
+                && (selection.may_cover(item) || needed.contains(&item.local_name().key()))
+        });
+        request
+    }
 
-        let mut due = Vec::with_capacity(sites.len());
-        for site in &mut sites {
-            due.push(plan(site, &offers, options.dry_run, &mut report)?);
+    /// Installs the answer to a request that [`Self::prepare`] gave.
+    pub fn receive(&mut self, mut download: Download) -> Result<(), Error> {
+        let (offers, copies) = (download.offers().to_vec(), self.copies.clone());
+        download
+            .refused()
+            .iter()
+            .for_each(|it| self.report.refuse(it.clone()));
+        self.place(&offers, |index| {
+            download.take(index, |id| {
+                let (dir, manifest) = copies.get(&id)?;
+                inspect::read_back(dir, manifest)
+            })
+        })
+    }
+
+    /// Installs every offer in every target. `files` is asked once for each offer that has to be
+    /// written, by its index and in their order.
+    pub fn place(
+        &mut self,
+        offers: &[Offer],
+        mut files: impl FnMut(usize) -> Result<Package, Reason>,
+    ) -> Result<(), Error> {
+        if offers.is_empty() {
+            return Ok(());
         }
-        if due.iter().any(|indices| !indices.is_empty()) {
-            let sent = skills.iter().filter(|skill| skill.sent);
-            let total = sent.map(|skill| skill.files.total_size()).sum();
-            let mut done = 0;
-            download(reader, &skills, |index, package| {
-                let offer = &offers[index];
-                for (site, due) in sites.iter_mut().zip(&due) {
-                    if due.contains(&index) {
-                        let written = match &package {
-                            Ok(package) => site.write(offer, package, options.data_dir.as_deref()),
-                            Err(reason) => Err(reason.clone()),
-                        };
-                        note(&mut report, site, offer, written);
+        self.open_all()?;
+        let mut due = Vec::with_capacity(self.sites.len());
+        for site in &mut self.sites {
+            due.push(plan(site, offers, self.options.dry_run, &mut self.report)?);
+        }
+        let indices: BTreeSet<_> = due.iter().flat_map(HashMap::keys).copied().collect();
+        let size = |index: &usize| offers[*index].item.files.total_size();
+        let (mut done, total) = (0, indices.iter().map(size).sum());
+        for index in indices {
+            let offer = &offers[index];
+            let package = files(index).and_then(|package| {
+                let is_right = package.manifest().id() == offer.item.files.id();
+                is_right.then_some(package).ok_or(Reason::WrongVersion)
+            });
+            for (site, due) in self.sites.iter_mut().zip(&due) {
+                if let Some(slot) = due.get(&index) {
+                    let package = package.as_ref().map_err(Clone::clone);
+                    let written = package.and_then(|package| site.write(slot, offer, package));
+                    self.report.note(&offer.item, slot, written);
+                }
+            }
+            done += size(&index);
+            (self.notify)(Event::Progress { done, total });
+        }
+        self.sites.iter_mut().try_for_each(Site::save)
+    }
+
+    /// Uninstalls what `picks` says.
+    pub fn remove(&mut self, picks: impl Fn(&Receipt) -> bool) -> Result<(), Error> {
+        self.revise(|receipt| (!picks(receipt)).then(|| receipt.clone()))
+    }
+
+    /// Takes `owner` off the items that `picks` says, and uninstalls those that leaves with none.
+    pub fn release(&mut self, owner: &Owner, picks: impl Fn(&Item) -> bool) -> Result<(), Error> {
+        self.revise(|receipt| {
+            let mut kept = receipt.clone();
+            let released = picks(&receipt.item) && kept.owners.remove(owner);
+            (!released || !kept.owners.is_empty()).then_some(kept)
+        })
+    }
+
+    /// Releases the locks.
+    pub fn finish(mut self) -> Report {
+        self.report.placed.sort_by(|a, b| a.path.cmp(&b.path));
+        self.report
+    }
+
+    /// An item is uninstalled if `revised` gives it no receipt.
+    fn revise(&mut self, revised: impl Fn(&Receipt) -> Option<Receipt>) -> Result<(), Error> {
+        for site in &mut self.sites {
+            for receipt in site.receipts.iter().cloned().collect::<Vec<_>>() {
+                let Some(slot) = Slot::of(&site.target, &receipt.item) else {
+                    continue;
+                };
+                match revised(&receipt) {
+                    Some(kept) => site.receipts.insert(&slot, kept),
+                    None => {
+                        let removed = site.remove(&slot, &receipt.item);
+                        self.report.note(&receipt.item, &slot, removed);
                     }
                 }
-                done += offer.skill.files.total_size();
-                notify(Event::Progress { done, total });
-            });
+            }
+            site.save()?;
         }
-        if !options.dry_run {
-            sites.iter_mut().try_for_each(|site| site.receipts.save())?;
+        Ok(())
+    }
+
+    fn open_all(&mut self) -> Result<(), Error> {
+        if self.sites.len() < self.options.targets.len() {
+            // Let go first, to keep to the order of locks.
+            self.sites.clear();
+            for target in &self.options.targets {
+                let site = Site::open(target, &self.options, &self.notify)?;
+                self.sites.push(site);
+            }
         }
-        report.placed.sort_by(|a, b| a.path.cmp(&b.path));
-        Ok(report)
+        Ok(())
     }
 }
 
-fn open_all(options: &Options, notify: &dyn Fn(Event)) -> Result<Vec<Site>, Error> {
-    let open = |target| Site::open(target, options, notify);
-    options.targets.iter().map(open).collect()
-}
-
-/// Deals with the offers that need no files, and returns the indices of the others, which it
-/// records as pending.
+/// Deals with the offers that need no files, and returns the places of the others, by index,
+/// which it records as pending.
 fn plan(
     site: &mut Site,
     offers: &[Offer],
     dry_run: bool,
     report: &mut Report,
-) -> Result<BTreeSet<usize>, Error> {
-    let mut due = BTreeSet::new();
-    let mut pending = Vec::new();
+) -> Result<HashMap<usize, Slot>, Error> {
+    let (mut due, mut pending) = (HashMap::new(), Vec::new());
     for (index, offer) in offers.iter().enumerate() {
-        match site.plan(offer) {
+        let Some(slot) = Slot::of(&site.target, &offer.item) else {
+            continue;
+        };
+        match site.plan(&slot, offer) {
             Ok(action) if action != Action::Keep && !dry_run => {
-                due.insert(index);
-                pending.push(Receipt::new(offer));
+                pending.push(site.receipt(&slot, offer));
+                due.insert(index, slot);
             }
             planned => {
-                let result = planned.map(|action| site.record(offer, &action));
-                note(report, site, offer, result);
+                let result = planned.map(|action| site.record(&slot, offer, &action));
+                report.note(&offer.item, &slot, result);
             }
         }
     }
     site.receipts.announce(&pending)?;
     Ok(due)
-}
-
-fn note(report: &mut Report, site: &Site, offer: &Offer, result: Result<Placed, Reason>) {
-    match result {
-        Ok(placed) => report.placed.push(placed),
-        Err(reason) => report.stopped.push(Stopped {
-            name: offer.skill.name.to_string(),
-            path: Some(site.path(offer)),
-            reason,
-        }),
-    }
 }

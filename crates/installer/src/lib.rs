@@ -1,19 +1,23 @@
-//! Puts the skills of a bundle into the folders that agents read.
+//! Puts skills into the folders that agents read.
 //!
-//! An [`Install`] trusts no server, never overwrites or removes a byte that it did not write, and
+//! An [`Installer`] trusts no server, never overwrites or removes a byte that it did not write, and
 //! leaves each skill wholly old or wholly new wherever it is killed. It does no networking: the
-//! caller sends [`Install::request`] and hands the answer to [`Install::apply`].
+//! caller hands it [`Offer`]s with their files, or a registry's answer as a [`Download`].
 
+mod agents;
 mod backup;
+mod cache;
 mod download;
 mod error;
 mod inspect;
 mod install;
+mod item;
 mod leftovers;
 mod plan;
 mod receipts;
 mod report;
 mod site;
+mod slot;
 mod staging;
 mod sys;
 mod target;
@@ -21,8 +25,14 @@ mod target;
 mod tests;
 mod verify;
 
+pub use agents::{AGENTS, Agent};
+pub use cache::Cache;
+pub use download::Download;
 pub use error::{BundleError, Error, Reason};
 pub use inspect::Edit;
-pub use install::{Install, Options};
+pub use install::{Installer, Options};
+pub use item::{Item, Listing, Offer, Origin, Owner};
+pub use receipts::Receipt;
 pub use report::{Event, Outcome, Placed, Report, Stopped};
-pub use target::{AGENTS, Agent, Target, data_dir};
+pub use slot::Condition;
+pub use target::{Layout, Target, data_dir};

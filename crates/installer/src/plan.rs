@@ -1,18 +1,15 @@
-//! Decides what may be done to one skill's folder. Nothing here writes.
+//! Decides what may be done to one skill's place. Nothing here writes.
 
 use std::path::Path;
 
-use skillyard_api::Bundled;
-use skillyard_domain::TenantId;
-
-use crate::inspect::{self, Found};
+use crate::inspect::Found;
 use crate::leftovers::Extras;
-use crate::receipts::Receipt;
-use crate::{Reason, sys};
+use crate::slot::{Slot, noun};
+use crate::{Edit, Item, Offer, Origin, Reason};
 
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) enum Action {
-    /// The folder holds this version already.
+    /// The place holds this version already.
     Keep,
     Create,
     /// Replace our own unedited folder, and take `extras` along.
@@ -23,113 +20,146 @@ pub(crate) enum Action {
     Displace,
 }
 
-/// A skill that a registry offers, and on what terms the user wants it.
-pub(crate) struct Offer<'a> {
-    pub skill: &'a Bundled,
-    pub registry: &'a str,
-    pub tenant: &'a TenantId,
-    /// The user asked for its name or its scope.
-    pub explicit: bool,
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) enum Removal {
+    /// Nothing is there.
+    Forget,
+    Delete,
+    /// After backing it up.
+    SetAside,
+}
+
+/// A place, and what its receipt says is in it.
+pub(crate) struct Plan<'a> {
+    pub slot: &'a Slot,
+    pub installed: Option<&'a Item>,
     pub force: bool,
 }
 
-impl Offer<'_> {
-    /// `verified` says that the folder has just been seen to match its receipt.
-    pub fn plan(
-        &self,
-        path: &Path,
-        receipt: Option<&Receipt>,
-        verified: bool,
-    ) -> Result<Action, Reason> {
-        match self.plan_gently(path, receipt, verified) {
+impl Plan<'_> {
+    /// `verified` says that the place has just been seen to match its receipt.
+    pub fn install(&self, offer: &Offer, verified: bool) -> Result<Action, Reason> {
+        self.check_parent()?;
+        match self.install_gently(offer, verified) {
             Err(reason) if self.force && reason.yields_to_force() => {
                 // A change of source alone leaves nothing to back up.
-                let same = receipt.is_some() && inspect::holds(path, &self.skill.files);
+                let same = self.installed.is_some() && self.slot.holds(&offer.item);
                 Ok(if same { Action::Keep } else { Action::Displace })
             }
             planned => planned,
         }
     }
 
-    fn plan_gently(
-        &self,
-        path: &Path,
-        receipt: Option<&Receipt>,
-        verified: bool,
-    ) -> Result<Action, Reason> {
-        let Some(metadata) = sys::if_present(fs_err::symlink_metadata(path))? else {
+    pub fn remove(&self) -> Result<Removal, Reason> {
+        self.check_parent()?;
+        match self.remove_gently() {
+            Err(reason) if self.force && reason.yields_to_force() => Ok(Removal::SetAside),
+            planned => planned,
+        }
+    }
+
+    fn install_gently(&self, offer: &Offer, verified: bool) -> Result<Action, Reason> {
+        let Some(installed) = self.occupant()? else {
             return Ok(Action::Create);
         };
-        let Some(receipt) = receipt.filter(|_| metadata.is_dir()) else {
-            let kind = match metadata.file_type() {
-                kind if kind.is_dir() => "folder",
-                kind if kind.is_symlink() => "link",
-                _ => "file",
-            };
-            let path = path.to_owned();
-            return Err(Reason::Foreign { path, kind });
-        };
-        self.check_source(path, receipt)?;
+        self.check_source(installed, offer)?;
 
-        let same_version = receipt.files.id() == self.skill.version_id;
+        let same_version = installed.files.id() == offer.item.files.id();
         if same_version && verified {
             return Ok(Action::Keep);
         }
-        let next = (!same_version).then_some(&self.skill.files);
-        let found = inspect::inspect(path, &receipt.files, next)?;
+        let next = (!same_version).then_some(&offer.item);
+        let found = self.slot.inspect(installed, next)?;
         let holds_offer = match (same_version, found.is_exact()) {
             (true, exact) => exact,
             // The user edited the folder and pushed it: the edits are the new version.
-            (false, exact) => !exact && inspect::holds(path, &self.skill.files),
+            (false, exact) => !exact && self.slot.holds(&offer.item),
         };
         match found {
             _ if holds_offer => Ok(Action::Keep),
             Found::Edited { path, edit } => Err(Reason::Edited { path, edit }),
             Found::Unedited { extras, .. } => {
-                self.check_room(path, &extras)?;
+                self.check_room(&offer.item, &extras)?;
                 Ok(Action::Replace { extras })
             }
         }
     }
 
-    /// Whether the receipt is for something from this registry and tenant.
-    pub fn shares_origin(&self, receipt: &Receipt) -> bool {
-        receipt.registry == self.registry
-            && receipt.tenant.as_ref().is_none_or(|id| id == self.tenant)
+    fn remove_gently(&self) -> Result<Removal, Reason> {
+        let Some(installed) = self.occupant()? else {
+            return Ok(Removal::Forget);
+        };
+        match self.slot.inspect(installed, None)? {
+            Found::Edited { path, edit } => Err(Reason::Edited { path, edit }),
+            // An update would take these along, but here they have nowhere to go.
+            Found::Unedited { extras, .. } => match extras.entries.first() {
+                Some(extra) => Err(Reason::Edited {
+                    path: self.slot.path.join(extra),
+                    edit: Edit::Added,
+                }),
+                None => Ok(Removal::Delete),
+            },
+        }
     }
 
-    fn check_source(&self, path: &Path, receipt: &Receipt) -> Result<(), Reason> {
-        if !self.shares_origin(receipt) {
-            Err(Reason::OtherRegistry {
-                path: path.to_owned(),
-                registry: match &receipt.tenant {
-                    Some(tenant) => format!("tenant `{tenant}` at {}", receipt.registry),
-                    None => receipt.registry.clone(),
-                },
-            })
-        } else if receipt.scope != self.skill.scope && !self.explicit {
-            Err(Reason::OtherScope {
-                path: path.to_owned(),
-                installed: receipt.scope.clone(),
-                offered: self.skill.scope.clone(),
-            })
-        } else {
-            Ok(())
+    /// None if the place is free.
+    fn occupant(&self) -> Result<Option<&Item>, Reason> {
+        let Some(kind) = self.slot.occupant()? else {
+            return Ok(None);
+        };
+        let ours = self.installed.filter(|_| self.slot.suits(kind));
+        ours.map(Some).ok_or_else(|| Reason::Foreign {
+            path: self.slot.path.clone(),
+            kind: noun(kind),
+        })
+    }
+
+    fn check_parent(&self) -> Result<(), Reason> {
+        let linked = self.slot.linked_parent();
+        linked.map_or(Ok(()), |path| Err(Reason::LinkedParent(path)))
+    }
+
+    fn check_source(&self, installed: &Item, offer: &Offer) -> Result<(), Reason> {
+        let path = || self.slot.path.clone();
+        let (was, offered) = (&installed.origin, &offer.item.origin);
+        if !was.is_same_source(offered) {
+            let source = match was {
+                Origin::Registry(it) => format!("tenant `{}` at {}", it.tenant, it.address),
+                Origin::Source(it) => it.source.clone(),
+            };
+            return Err(Reason::OtherSource {
+                path: path(),
+                origin: source,
+            });
+        }
+        if installed.name.key() != offer.item.name.key() {
+            let name = installed.name.clone();
+            return Err(Reason::OtherSkill { path: path(), name });
+        }
+        match was.listing().zip(offered.listing()) {
+            Some((was, offered)) if was.scope != offered.scope && !offer.explicit => {
+                Err(Reason::OtherScope {
+                    path: path(),
+                    installed: was.scope.clone(),
+                    offered: offered.scope.clone(),
+                })
+            }
+            _ => Ok(()),
         }
     }
 
     /// Whether the new version leaves each extra its place.
-    fn check_room(&self, path: &Path, extras: &Extras) -> Result<(), Reason> {
+    fn check_room(&self, next: &Item, extras: &Extras) -> Result<(), Reason> {
         let entries = extras.entries.iter().map(|entry| (entry, true));
         let folders = extras.folders.iter().map(|folder| (folder, false));
         for (extra, is_whole) in entries.chain(folders) {
-            let clash = self.skill.files.files().iter().find(|file| {
+            let clash = next.files.files().iter().find(|file| {
                 let file = Path::new(file.path.as_str());
                 extra.starts_with(file) || (is_whole && file.starts_with(extra))
             });
             if let Some(file) = clash {
                 return Err(Reason::InTheWay {
-                    path: path.join(extra),
+                    path: self.slot.path.join(extra),
                     file: file.path.clone(),
                 });
             }

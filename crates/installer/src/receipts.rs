@@ -1,45 +1,22 @@
 //! The record of what was installed into one target. A stored format.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{Read, Write};
 use std::mem;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
-use skillyard_domain::{Scope, TenantId};
-use skillyard_skill::{Manifest, SkillName};
 
-use crate::plan::Offer;
-use crate::{Error, Target, inspect, sys};
+use crate::slot::Slot;
+use crate::{Error, Item, Owner, Target, sys};
 
 const FORMAT: u32 = 1;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Receipt {
-    pub name: SkillName,
-    pub registry: String,
-    /// A receipt without one suits any tenant of its registry.
-    #[serde(default)]
-    pub tenant: Option<TenantId>,
-    pub scope: Scope,
-    pub number: u32,
-    pub collection: Option<SkillName>,
-    pub files: Manifest,
-}
-
-impl Receipt {
-    pub fn new(offer: &Offer) -> Self {
-        let skill = offer.skill;
-        Self {
-            name: skill.name.clone(),
-            registry: offer.registry.to_owned(),
-            tenant: Some(offer.tenant.clone()),
-            scope: skill.scope.clone(),
-            number: skill.number,
-            collection: skill.collection.clone(),
-            files: skill.files.clone(),
-        }
-    }
+pub struct Receipt {
+    pub item: Item,
+    /// Empty for what is only there as a dependency.
+    pub owners: BTreeSet<Owner>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -59,7 +36,7 @@ struct Header {
 #[derive(Debug)]
 pub(crate) struct Receipts {
     path: PathBuf,
-    by_folder: BTreeMap<String, Receipt>,
+    by_place: BTreeMap<String, Receipt>,
     /// The file says something else.
     stale: bool,
 }
@@ -69,18 +46,20 @@ impl Receipts {
     pub fn load(target: &Target) -> Result<Self, Error> {
         let mut receipts = Self {
             path: target.state_dir().join("receipts.json"),
-            by_folder: BTreeMap::new(),
+            by_place: BTreeMap::new(),
             stale: false,
         };
         let Some(stored) = receipts.read()? else {
             return Ok(receipts);
         };
         receipts.stale = !stored.pending.is_empty();
-        let swapped_in = stored.pending.into_iter().filter(|receipt| {
-            inspect::holds(&target.dir().join(receipt.name.folder()), &receipt.files)
-        });
-        for receipt in stored.installed.into_iter().chain(swapped_in) {
-            receipts.by_folder.insert(receipt.name.folder(), receipt);
+        let settled = stored.installed.into_iter().map(|receipt| (receipt, true));
+        let pending = stored.pending.into_iter().map(|receipt| (receipt, false));
+        for (receipt, is_settled) in settled.chain(pending) {
+            let slot = Slot::of(target, &receipt.item);
+            if let Some(slot) = slot.filter(|slot| is_settled || slot.holds(&receipt.item)) {
+                receipts.by_place.insert(slot.relative, receipt);
+            }
         }
         Ok(receipts)
     }
@@ -104,20 +83,23 @@ impl Receipts {
         stored.map(Some).map_err(damaged)
     }
 
-    pub fn get(&self, folder: &str) -> Option<&Receipt> {
-        self.by_folder.get(folder)
+    pub fn get(&self, slot: &Slot) -> Option<&Receipt> {
+        self.by_place.get(&slot.relative)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Receipt> {
-        self.by_folder.values()
+        self.by_place.values()
     }
 
-    pub fn insert(&mut self, receipt: Receipt) {
-        let folder = receipt.name.folder();
-        if self.get(&folder) != Some(&receipt) {
-            self.by_folder.insert(folder, receipt);
+    pub fn insert(&mut self, slot: &Slot, receipt: Receipt) {
+        if self.get(slot) != Some(&receipt) {
+            self.by_place.insert(slot.relative.clone(), receipt);
             self.stale = true;
         }
+    }
+
+    pub fn remove(&mut self, slot: &Slot) {
+        self.stale |= self.by_place.remove(&slot.relative).is_some();
     }
 
     /// Records what is about to be swapped in.

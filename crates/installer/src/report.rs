@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
-use skillyard_domain::Scope;
-use skillyard_skill::{SkillName, VersionId};
+use skillyard_api::Refused;
 
-use crate::Reason;
+use crate::slot::Slot;
+use crate::{Item, Reason, Target};
 
 #[derive(Debug, Clone, Copy)]
 pub enum Event<'a> {
@@ -25,23 +25,42 @@ pub struct Report {
     pub stopped: Vec<Stopped>,
 }
 
-/// A skill that is in place, or that would be after a dry run.
-#[derive(Debug, Clone, Serialize)]
+impl Report {
+    /// For what a source would not give.
+    pub fn refuse(&mut self, refused: Refused) {
+        self.stopped.push(Stopped {
+            name: refused.name.clone(),
+            path: None,
+            reason: refused.into(),
+        });
+    }
+
+    pub fn absorb(&mut self, other: Self) {
+        self.placed.extend(other.placed);
+        self.stopped.extend(other.stopped);
+    }
+
+    pub(crate) fn note(&mut self, item: &Item, slot: &Slot, result: Result<Placed, Reason>) {
+        match result {
+            Ok(placed) => self.placed.push(placed),
+            Err(reason) => self.stopped.push(Stopped {
+                name: item.local_name().to_string(),
+                path: Some(slot.path.clone()),
+                reason,
+            }),
+        }
+    }
+}
+
+/// A skill that was dealt with, or that would be after a dry run.
+#[derive(Debug, Clone)]
 pub struct Placed {
-    pub name: SkillName,
-    pub scope: Scope,
-    pub version_id: VersionId,
-    pub number: u32,
-    pub generation: u64,
+    pub item: Item,
+    pub target: Target,
     pub path: PathBuf,
     pub outcome: Outcome,
-    /// The number of the version that was there, if it was another.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub previous_number: Option<u32>,
-    /// The scope that the folder came from before, if it was another.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub previous_scope: Option<Scope>,
-    #[serde(skip_serializing_if = "Option::is_none")]
+    /// What was there from the same source.
+    pub previous: Option<Item>,
     pub backup: Option<PathBuf>,
 }
 
@@ -54,6 +73,7 @@ pub enum Outcome {
     Restored,
     /// By force: what was there went to a backup.
     Replaced,
+    Removed,
     Unchanged,
 }
 

@@ -2,25 +2,28 @@
 
 use std::collections::HashSet;
 use std::fs::TryLockError;
-use std::path::{Path, PathBuf};
+use std::io;
+use std::path::PathBuf;
 
 use rayon::prelude::*;
-use skillyard_api::Held;
 use skillyard_skill::Package;
 
 use crate::backup::back_up;
-use crate::plan::{Action, Offer};
+use crate::plan::{Action, Plan, Removal};
 use crate::receipts::{Receipt, Receipts};
+use crate::slot::{Slot, sole_file};
 use crate::staging::Staging;
-use crate::verify::Selection;
-use crate::{Error, Event, Options, Outcome, Placed, Reason, Target, inspect, sys};
+use crate::{Error, Event, Item, Layout, Offer, Options, Outcome, Placed, Reason, Target, sys};
 
 #[derive(Debug)]
 pub(crate) struct Site {
-    target: Target,
+    pub target: Target,
     pub receipts: Receipts,
-    /// The skills whose folders were seen to match their receipts.
-    pub verified: HashSet<Held>,
+    force: bool,
+    dry_run: bool,
+    data_dir: Option<PathBuf>,
+    /// The places that were seen to match their receipts.
+    verified: HashSet<String>,
     staging: Option<Staging>,
     /// Last, so that staging is cleared before the next run comes in.
     _lock: Option<fs_err::File>,
@@ -37,105 +40,152 @@ impl Site {
         Ok(Self {
             target: target.clone(),
             receipts: Receipts::load(target)?,
+            force: options.force,
+            dry_run: options.dry_run,
+            data_dir: options.data_dir.clone(),
             verified: HashSet::new(),
             staging: None,
             _lock: lock,
         })
     }
 
-    /// Hashes the folders that the request can touch, and no others.
-    pub fn survey(&mut self, selection: &Selection, registry: &str) {
-        let candidates: Vec<_> = (self.receipts.iter())
-            .filter(|receipt| receipt.registry == registry)
-            .filter(|receipt| selection.covers(&receipt.name, receipt.collection.as_ref()))
+    /// Hashes the places of the items that `covers` picks, and gives those that are intact.
+    pub fn survey(&mut self, covers: &dyn Fn(&Item) -> bool) -> Vec<(Slot, Item)> {
+        let items = self.receipts.iter().map(|receipt| &receipt.item);
+        let candidates: Vec<_> = items.filter(|item| covers(item)).collect();
+        let intact: Vec<_> = (candidates.into_par_iter())
+            .filter_map(|item| Some((Slot::of(&self.target, item)?, item.clone())))
+            .filter(|(slot, item)| slot.holds(item))
             .collect();
-        let dir = self.target.dir();
-        self.verified = candidates
-            .into_par_iter()
-            .filter(|receipt| inspect::holds(&dir.join(receipt.name.folder()), &receipt.files))
-            .map(held)
-            .collect();
+        let places = intact.iter().map(|(slot, _)| slot.relative.clone());
+        self.verified.extend(places);
+        intact
     }
 
-    pub fn path(&self, offer: &Offer) -> PathBuf {
-        self.target.dir().join(offer.skill.name.folder())
-    }
-
-    pub fn plan(&self, offer: &Offer) -> Result<Action, Reason> {
-        let receipt = self.receipts.get(&offer.skill.name.folder());
-        let verified = receipt.is_some_and(|receipt| self.verified.contains(&held(receipt)));
-        match offer.plan(&self.path(offer), receipt, verified)? {
-            action if action == Action::Keep || offer.skill.sent => Ok(action),
-            _ => Err(Reason::NotSent),
-        }
+    pub fn plan(&self, slot: &Slot, offer: &Offer) -> Result<Action, Reason> {
+        let verified = self.verified.contains(&slot.relative);
+        self.planner(slot).install(offer, verified)
     }
 
     /// Puts the package in place.
     pub fn write(
         &mut self,
+        slot: &Slot,
         offer: &Offer,
         package: &Package,
-        data_dir: Option<&Path>,
     ) -> Result<Placed, Reason> {
-        let (path, folder) = (self.path(offer), offer.skill.name.folder());
-        let staging = match &mut self.staging {
-            Some(staging) => staging,
-            none => none.insert(Staging::new(&self.target, data_dir)?),
+        let recipe = sole_file(&offer.item).filter(|_| slot.layout == Layout::Flat);
+        let staged = match recipe.and_then(|file| package.file(file.path.as_str())) {
+            Some(bytes) => self.staging()?.stage_file(bytes)?,
+            None => self.staging()?.stage(package)?,
         };
-        let staged = staging.stage(package)?;
         // Planned again, since the user may have been at work during the download.
-        let action = offer.plan(&path, self.receipts.get(&folder), false)?;
+        let action = self.planner(slot).install(offer, false)?;
         let mut backup = None;
         match &action {
             Action::Keep => {}
-            Action::Create => staged.move_to(&path)?,
+            Action::Create => {
+                if let Some(parent) = slot.path.parent().filter(|_| recipe.is_some()) {
+                    fs_err::create_dir_all(parent)?;
+                }
+                staged.move_to(&slot.path)?;
+            }
             Action::Replace { extras } => {
-                staged.carry_over(&path, extras)?;
-                staging.swap(staged, &folder)?;
+                staged.carry_over(&slot.path, extras)?;
+                self.staging()?.swap(staged, &slot.relative)?;
             }
             Action::Displace => {
-                backup = Some(back_up(&path, &folder, data_dir)?);
-                staging.swap(staged, &folder)?;
+                backup = Some(self.back_up(slot)?);
+                self.staging()?.swap(staged, &slot.relative)?;
             }
         }
-        let placed = self.record(offer, &action);
+        let placed = self.record(slot, offer, &action);
         Ok(Placed { backup, ..placed })
     }
 
-    /// Notes in the receipts, in memory, that `action` was carried out.
-    pub fn record(&mut self, offer: &Offer, action: &Action) -> Placed {
-        let skill = offer.skill;
-        let previous = (self.receipts.get(&skill.name.folder()))
-            .filter(|receipt| *action != Action::Create && offer.shares_origin(receipt));
-        let other_version = previous.filter(|receipt| receipt.files.id() != skill.version_id);
-        let other_scope = previous.filter(|receipt| receipt.scope != skill.scope);
-        let placed = Placed {
-            name: skill.name.clone(),
-            scope: skill.scope.clone(),
-            version_id: skill.version_id,
-            number: skill.number,
-            generation: skill.generation,
-            path: self.path(offer),
-            outcome: match action {
-                Action::Keep => Outcome::Unchanged,
-                Action::Create => Outcome::Installed,
-                Action::Replace { .. } if other_version.is_some() => Outcome::Updated,
-                Action::Replace { .. } => Outcome::Restored,
-                Action::Displace => Outcome::Replaced,
-            },
-            previous_number: other_version.map(|receipt| receipt.number),
-            previous_scope: other_scope.map(|receipt| receipt.scope.clone()),
-            backup: None,
-        };
-        self.receipts.insert(Receipt::new(offer));
-        placed
+    /// Takes an installed item out, by one rename.
+    pub fn remove(&mut self, slot: &Slot, item: &Item) -> Result<Placed, Reason> {
+        let removal = self.planner(slot).remove()?;
+        let mut backup = None;
+        if !self.dry_run && removal != Removal::Forget {
+            if removal == Removal::SetAside {
+                backup = Some(self.back_up(slot)?);
+            }
+            self.staging()?.discard(&slot.path)?;
+        }
+        self.receipts.remove(slot);
+        self.verified.remove(&slot.relative);
+        Ok(Placed {
+            item: item.clone(),
+            target: self.target.clone(),
+            path: slot.path.clone(),
+            outcome: Outcome::Removed,
+            previous: None,
+            backup,
+        })
     }
-}
 
-fn held(receipt: &Receipt) -> Held {
-    Held {
-        name: receipt.name.clone(),
-        version_id: receipt.files.id(),
+    /// What the receipt will say once the offer is in place.
+    pub fn receipt(&self, slot: &Slot, offer: &Offer) -> Receipt {
+        let earlier = self.predecessor(slot, offer).map(|it| it.owners.clone());
+        let mut owners = earlier.unwrap_or_default();
+        owners.extend(offer.owner.clone());
+        let item = offer.item.clone();
+        Receipt { item, owners }
+    }
+
+    /// Notes in the receipts, in memory, that `action` was carried out.
+    pub fn record(&mut self, slot: &Slot, offer: &Offer, action: &Action) -> Placed {
+        let previous = self.predecessor(slot, offer).map(|it| it.item.clone());
+        let previous = previous.filter(|_| *action != Action::Create);
+        let is_other = |item: &Item| item.files.id() != offer.item.files.id();
+        let outcome = match action {
+            Action::Keep => Outcome::Unchanged,
+            Action::Create => Outcome::Installed,
+            Action::Replace { .. } if previous.as_ref().is_some_and(is_other) => Outcome::Updated,
+            Action::Replace { .. } => Outcome::Restored,
+            Action::Displace => Outcome::Replaced,
+        };
+        self.receipts.insert(slot, self.receipt(slot, offer));
+        Placed {
+            item: offer.item.clone(),
+            target: self.target.clone(),
+            path: slot.path.clone(),
+            outcome,
+            previous,
+            backup: None,
+        }
+    }
+
+    pub fn save(&mut self) -> Result<(), Error> {
+        if self.dry_run {
+            return Ok(());
+        }
+        self.receipts.save()
+    }
+
+    fn predecessor(&self, slot: &Slot, offer: &Offer) -> Option<&Receipt> {
+        let receipt = self.receipts.get(slot)?;
+        Some(receipt).filter(|it| it.item.origin.is_same_source(&offer.item.origin))
+    }
+
+    fn planner<'a>(&'a self, slot: &'a Slot) -> Plan<'a> {
+        Plan {
+            slot,
+            installed: self.receipts.get(slot).map(|receipt| &receipt.item),
+            force: self.force,
+        }
+    }
+
+    fn back_up(&self, slot: &Slot) -> io::Result<PathBuf> {
+        back_up(&slot.path, &slot.relative, self.data_dir.as_deref())
+    }
+
+    fn staging(&mut self) -> io::Result<&mut Staging> {
+        Ok(match &mut self.staging {
+            Some(staging) => staging,
+            none => none.insert(Staging::new(&self.target, self.data_dir.as_deref())?),
+        })
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use skillyard_skill::{Digest, Package};
+use skillyard_skill::{Digest, Package, SkillPath};
 
 use crate::backup::{back_up, duplicate};
 use crate::leftovers::Extras;
@@ -12,6 +12,8 @@ use crate::{Event, Target, sys};
 
 /// Starts the name of a folder that is out of its place between two renames.
 const PARKED: &str = "parked-";
+/// Stands for `/` in such a name. No skill's name has it.
+const SLASH: &str = "%";
 
 /// One run's scratch folder for one target. Its owner holds the target's lock.
 #[derive(Debug)]
@@ -31,7 +33,7 @@ struct Area {
 impl Area {
     /// Where even an agent that searches its whole folder finds nothing that a killed run left.
     fn outside(target: &Target, data_dir: &Path) -> Self {
-        let key = Digest::of(target.dir().as_os_str().as_encoded_bytes());
+        let key = Digest::of(target.state_dir().as_os_str().as_encoded_bytes());
         Self {
             root: data_dir.join("staging"),
             prefix: format!("{key:.16}-"),
@@ -103,11 +105,7 @@ impl Staging {
 
     /// Writes the package into a new folder.
     pub fn stage(&mut self, package: &Package) -> io::Result<Staged> {
-        self.staged += 1;
-        let staged = Staged {
-            path: self.dir.join(self.staged.to_string()),
-            moved: false,
-        };
+        let staged = self.next_path();
         let dir = &staged.path;
         fs_err::create_dir(dir)?;
         let mut folders = HashSet::new();
@@ -121,6 +119,25 @@ impl Staging {
             sys::create_new(&dir.join(path), file.executable)?.write_all(bytes)?;
         }
         Ok(staged)
+    }
+
+    pub fn stage_file(&mut self, bytes: &[u8]) -> io::Result<Staged> {
+        let staged = self.next_path();
+        sys::create_new(&staged.path, false)?.write_all(bytes)?;
+        Ok(staged)
+    }
+
+    /// Takes `path` out of the target in one step, and deletes it.
+    pub fn discard(&mut self, path: &Path) -> io::Result<()> {
+        fs_err::rename(path, &self.next_path().path)
+    }
+
+    fn next_path(&mut self) -> Staged {
+        self.staged += 1;
+        Staged {
+            path: self.dir.join(self.staged.to_string()),
+            moved: false,
+        }
     }
 
     /// Puts `staged` in the place of the target's `folder`, which is deleted.
@@ -145,7 +162,9 @@ impl Staging {
 
     /// Moves `folder` out of the target, to where recovery would bring it back from.
     pub fn park(&self, folder: &str) -> io::Result<PathBuf> {
-        let parked = self.dir.join(format!("{PARKED}{folder}"));
+        let parked = self
+            .dir
+            .join(format!("{PARKED}{}", folder.replace('/', SLASH)));
         fs_err::rename(self.target.dir().join(folder), &parked)?;
         Ok(parked)
     }
@@ -205,16 +224,21 @@ fn sweep(
     for entry in fs_err::read_dir(scratch)? {
         let entry = entry?;
         let name = entry.file_name();
-        let Some(folder) = name.to_str().and_then(|name| name.strip_prefix(PARKED)) else {
+        let Some(parked) = name.to_str().and_then(|name| name.strip_prefix(PARKED)) else {
             continue;
         };
+        let folder = &parked.replace(SLASH, "/");
+        // A cloned project could hold such a name, to have us move a file elsewhere.
+        if folder.parse::<SkillPath>().is_err() {
+            continue;
+        }
         let place = target.dir().join(folder);
         if sys::if_present(fs_err::symlink_metadata(&place))?.is_none() {
             fs_err::rename(entry.path(), &place)?;
         } else {
             let backup = back_up(&entry.path(), folder, data_dir)?;
             // Unparked first, so that a half-deleted folder is never brought back.
-            fs_err::rename(entry.path(), scratch.join(format!("saved-{folder}")))?;
+            fs_err::rename(entry.path(), scratch.join(format!("saved-{parked}")))?;
             notify(Event::Rescued {
                 folder: &place,
                 backup: &backup,

@@ -1,87 +1,27 @@
 //! The folders that skills are installed into.
 
-use std::env;
 use std::path::{self, Component, Path, PathBuf};
 
-use crate::Error;
-
-/// Where one agent looks for skills: the folder `skills` in its `root`.
-#[derive(Debug, PartialEq, Eq)]
-pub struct Agent {
-    pub name: &'static str,
-    root: Root,
-    skills: &'static str,
-}
-
-#[derive(Debug, PartialEq, Eq)]
-enum Root {
-    /// The folder that `variable` names, else `default` in the home folder.
-    User {
-        variable: &'static str,
-        default: &'static str,
-    },
-    /// A folder in the working directory.
-    Project(&'static str),
-}
-
-/// In the order of detection. The last is the default where none is detected.
-pub static AGENTS: [Agent; 3] = [
-    Agent {
-        name: "claude",
-        root: Root::User {
-            variable: "CLAUDE_CONFIG_DIR",
-            default: ".claude",
-        },
-        skills: "skills",
-    },
-    Agent {
-        name: "claude-project",
-        root: Root::Project(".claude"),
-        skills: "skills",
-    },
-    Agent {
-        name: "openai4s",
-        root: Root::User {
-            variable: "OPENAI4S_DATA_DIR",
-            default: ".openai4s",
-        },
-        skills: "user-skills",
-    },
-];
-
-impl Agent {
-    pub fn named(name: &str) -> Option<&'static Self> {
-        AGENTS.iter().find(|agent| agent.name == name)
-    }
-
-    /// The first agent that this user has set up.
-    pub fn detect() -> &'static Self {
-        let [.., fallback] = &AGENTS;
-        let is_set_up = |agent: &&Self| {
-            matches!(agent.root, Root::User { .. }) && agent.root().is_some_and(|dir| dir.is_dir())
-        };
-        AGENTS.iter().find(is_set_up).unwrap_or(fallback)
-    }
-
-    pub fn target(&self) -> Result<Target, Error> {
-        let root = self.root().ok_or(Error::NoHome { agent: self.name })?;
-        Target::new(&root.join(self.skills))
-    }
-
-    fn root(&self) -> Option<PathBuf> {
-        match self.root {
-            Root::User { variable, default } => match env::var_os(variable) {
-                Some(dir) if !dir.is_empty() => Some(dir.into()),
-                _ => Some(dirs::home_dir()?.join(default)),
-            },
-            Root::Project(dir) => Some(dir.into()),
-        }
-    }
-}
+use crate::receipts::Receipts;
+use crate::slot::Slot;
+use crate::{Condition, Error, Item, Receipt};
 
 /// A folder of skills, which need not exist yet. Two names for one folder are equal.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Target(PathBuf);
+pub struct Target {
+    dir: PathBuf,
+    layout: Layout,
+}
+
+/// How an agent wants its skills laid out.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Layout {
+    /// `NAME/`, with every file of the skill.
+    Folders,
+    /// Only the recipe, as `skills/[DOMAIN/]NAME.md`, and guides as
+    /// `skill_domains/DOMAIN/manifest.md`.
+    Flat,
+}
 
 impl Target {
     pub fn new(dir: &Path) -> Result<Self, Error> {
@@ -100,17 +40,52 @@ impl Target {
                 root => resolved.push(root),
             }
         }
-        Ok(Self(resolved))
+        Ok(Self {
+            dir: resolved,
+            layout: Layout::Folders,
+        })
+    }
+
+    #[must_use]
+    pub fn with_layout(self, layout: Layout) -> Self {
+        Self { layout, ..self }
+    }
+
+    pub fn layout(&self) -> Layout {
+        self.layout
+    }
+
+    /// Whether anything was ever installed here.
+    pub fn is_in_use(&self) -> bool {
+        self.state_dir().exists()
+    }
+
+    /// What was installed here, read without the lock.
+    pub fn receipts(&self) -> Result<Vec<Receipt>, Error> {
+        Ok(Receipts::load(self)?.iter().cloned().collect())
+    }
+
+    /// Where the item goes, if the layout has a place for it.
+    pub fn path_of(&self, item: &Item) -> Option<PathBuf> {
+        Some(Slot::of(self, item)?.path)
+    }
+
+    /// Hashes what is in the item's place. It follows no link and waits on no pipe.
+    pub fn condition_of(&self, item: &Item) -> Condition {
+        Slot::of(self, item).map_or(Condition::Missing, |slot| slot.condition(item))
     }
 
     /// Absolute, and free of links.
     pub fn dir(&self) -> &Path {
-        &self.0
+        &self.dir
     }
 
     /// Holds the receipts and the lock. No skill's folder starts with a dot.
     pub(crate) fn state_dir(&self) -> PathBuf {
-        self.0.join(".skillyard")
+        self.dir.join(match self.layout {
+            Layout::Folders => ".skillyard",
+            Layout::Flat => ".skillyard-flat",
+        })
     }
 }
 

@@ -6,11 +6,14 @@
 mod advice;
 mod builtin;
 mod checks;
+mod clawhub;
 mod diff;
 mod error;
 mod events;
+mod git;
 mod history;
 mod ledger;
+mod links;
 mod lookup;
 mod mcp;
 mod promotion;
@@ -19,6 +22,7 @@ mod proposals;
 mod publish;
 mod quota;
 mod receive;
+mod rendition;
 mod review;
 mod routes;
 mod search;
@@ -45,6 +49,8 @@ pub struct Registry {
     quotas: Quotas,
     indexes: search::Indexes,
     usage: usage::Usage,
+    renditions: rendition::Renditions,
+    repositories: git::Repositories,
 }
 
 impl Registry {
@@ -66,6 +72,8 @@ impl Registry {
             quotas: settings.quotas,
             indexes: search::Indexes::default(),
             usage: usage::Usage::start(platform),
+            renditions: rendition::Renditions::default(),
+            repositories: git::Repositories::default(),
         }))
     }
 }

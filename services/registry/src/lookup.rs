@@ -19,6 +19,7 @@ use crate::{
 };
 
 /// One version of a name.
+#[derive(Clone)]
 pub(crate) struct Located {
     pub live: Arc<Live>,
     pub collection: Option<SkillName>,

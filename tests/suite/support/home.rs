@@ -1,6 +1,7 @@
 //! One person's machine.
 
 use std::{
+    ffi::OsStr,
     path::{Path, PathBuf},
     process::{Command, Stdio},
 };
@@ -65,7 +66,12 @@ impl Home {
     }
 
     pub fn command_of(&self, name: &str, args: &[&str]) -> Command {
-        let mut command = Command::new(program(name));
+        self.inside(program(name), args)
+    }
+
+    /// Any program, with this home and its environment.
+    pub fn inside(&self, program: impl AsRef<OsStr>, args: &[&str]) -> Command {
+        let mut command = Command::new(program);
         command
             .args(args)
             .current_dir(self.path())
@@ -78,15 +84,7 @@ impl Home {
     }
 
     pub fn run(&self, args: &[&str]) -> Outcome {
-        let output = self.command(args).output().unwrap();
-        Outcome {
-            code: output
-                .status
-                .code()
-                .unwrap_or_else(|| panic!("{args:?}: {output:?}")),
-            stdout: String::from_utf8_lossy(&output.stdout).into_owned(),
-            stderr: String::from_utf8_lossy(&output.stderr).into_owned(),
-        }
+        Outcome::of(&mut self.command(args))
     }
 
     /// Runs a command that must succeed.
@@ -122,6 +120,15 @@ impl Home {
 }
 
 impl Outcome {
+    pub fn of(command: &mut Command) -> Self {
+        let output = command.output().unwrap();
+        Self {
+            code: (output.status.code()).unwrap_or_else(|| panic!("{command:?}: {output:?}")),
+            stdout: String::from_utf8_lossy(&output.stdout).into_owned(),
+            stderr: String::from_utf8_lossy(&output.stderr).into_owned(),
+        }
+    }
+
     #[track_caller]
     pub fn json(&self) -> Value {
         serde_json::from_str(&self.stdout).unwrap_or_else(|cause| panic!("{cause}: {self:?}"))

@@ -1,6 +1,7 @@
 //! A server, callers of its API, and home folders to run the command line in.
 
 mod api;
+mod clients;
 mod files;
 mod home;
 mod server;

@@ -1,21 +1,28 @@
 //! One module for each command.
 
 mod activate;
+mod add;
 mod agent;
 mod audit;
 mod check;
 mod completions;
+mod connect;
 mod cost;
 mod delete;
 mod diff;
+mod doctor;
+mod git_credential;
 mod history;
 mod install;
+mod installed;
+mod link;
 mod list;
 mod login;
 mod logout;
 mod mcp;
 mod member;
 mod new;
+mod outdated;
 mod policy;
 mod project;
 mod promote;
@@ -23,6 +30,7 @@ mod prompt;
 mod proposal;
 mod push;
 mod quota;
+mod remove;
 mod rename;
 mod rollback;
 mod search;
@@ -31,10 +39,14 @@ mod show;
 mod sign_in;
 mod status;
 mod switch;
+mod sync;
 mod tag;
+mod targets;
 mod tenant;
 mod token;
 mod trust;
+mod uninstall;
+mod update;
 mod user;
 mod watch;
 mod webhook;
@@ -61,6 +73,30 @@ pub enum Command {
     Push(push::Args),
     /// Install skills for an agent, or into a folder
     Install(install::Args),
+    /// List what is installed, by source
+    Installed(installed::Args),
+    /// List the installed skills that have a newer version
+    Outdated(outdated::Args),
+    /// Bring installed skills up to date
+    Update(update::Args),
+    /// Remove installed skills
+    Uninstall(uninstall::Args),
+    /// Find edited, missing, shadowed, linked and unreadable skills
+    Doctor(doctor::Args),
+    /// List the agents that skills can be installed for
+    Targets(targets::Args),
+    /// Sign in, choose projects and agents, and keep their skills current
+    Connect(connect::Args),
+    /// Add skills to skillyard.toml, and install them
+    Add(add::Args),
+    /// Take skills out of skillyard.toml, and uninstall them
+    Remove(remove::Args),
+    /// Make the targets match skillyard.toml and skillyard.lock
+    Sync(sync::Args),
+    /// Manage read-only links, for clients that send no token
+    Link(link::Args),
+    /// Give git the token for a registry, as its credential helper
+    GitCredential(git_credential::Args),
     /// List the live skills
     List(list::Args),
     /// Show a skill, or print one of its files
@@ -153,6 +189,18 @@ impl Command {
             Self::Check(args) => check::run(args, ctx),
             Self::Push(args) => push::run(args, ctx).await,
             Self::Install(args) => install::run(args, ctx).await,
+            Self::Installed(args) => installed::run(&args, ctx),
+            Self::Outdated(args) => outdated::run(args, ctx).await,
+            Self::Update(args) => update::run(args, ctx).await,
+            Self::Uninstall(args) => uninstall::run(args, ctx).await,
+            Self::Doctor(args) => doctor::run(args, ctx).await,
+            Self::Targets(args) => targets::run(args, ctx).await,
+            Self::Connect(args) => connect::run(args, ctx).await,
+            Self::Add(args) => add::run(args, ctx).await,
+            Self::Remove(args) => remove::run(args, ctx).await,
+            Self::Sync(args) => sync::run(args, ctx).await,
+            Self::Link(args) => link::run(args, ctx).await,
+            Self::GitCredential(args) => git_credential::run(args, ctx).await,
             Self::List(args) => list::run(args, ctx).await,
             Self::Show(args) => show::run(args, ctx).await,
             Self::Search(args) => search::run(args, ctx).await,

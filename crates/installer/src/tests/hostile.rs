@@ -1,6 +1,5 @@
 //! Answers that are wrong, by fault or by design.
 
-use serde_json::json;
 use skillyard_api::{Refused, Wanted};
 
 use super::*;
@@ -10,6 +9,7 @@ fn asking(name: &str, scope: Option<Scope>, version: Option<&str>) -> BundleRequ
         skills: vec![Wanted {
             name: name.parse().unwrap(),
             scope,
+            alias: None,
             version: version.map(|version| version.parse().unwrap()),
         }],
         ..BundleRequest::default()
@@ -39,7 +39,7 @@ fn names_and_paths_that_leave_the_folder_create_nothing() {
     for (pointer, text) in cases {
         let mut listed = json!(version("pdf", 1).listed);
         *listed.pointer_mut(pointer).unwrap() = json!(text);
-        let stream = record(&json!({"skills": [listed], "refused": []}));
+        let stream = list_of(&[listed]);
         assert_rejected(everything(), &stream, "not valid");
     }
 }
@@ -74,6 +74,40 @@ fn only_what_was_asked_for_is_taken() {
 }
 
 #[test]
+fn a_dependency_is_taken_only_through_a_skill_that_was_asked_for() {
+    let (mut pdf, mut fonts) = (version("pdf", 1), version("fonts", 1));
+    fonts.listed.depends = vec!["fonts".into(), "pdf".into()];
+    let stream = frames(&[fonts.clone(), pdf.clone()], &[]).concat();
+    assert_rejected(asking("pdf", None, None), &stream, "not what was asked for");
+
+    pdf.listed.depends = vec!["fonts".into()];
+    let stream = frames(&[fonts, pdf], &[]).concat();
+    let report = Home::new().feed(asking("pdf", None, None), &stream);
+    assert_eq!(outcomes(&report.unwrap()), [Outcome::Installed; 2]);
+    let alone = BundleRequest {
+        without_dependencies: true,
+        ..asking("pdf", None, None)
+    };
+    assert_rejected(alone, &stream, "not what was asked for");
+}
+
+#[test]
+fn a_delta_cannot_leave_out_a_file_that_changed() {
+    let home = Home::with(&[version("pdf", 1)]);
+    let mut listed = version("pdf", 2).listed;
+    listed.delta = Some(skillyard_api::Delta {
+        base: version("pdf", 1).listed.version_id,
+        omitted: [0, 1].into(),
+    });
+    let stream = [list_of(&[listed]), record(&BundlePart::Files)].concat();
+    assert_eq!(
+        codes(&home.feed(everything(), &stream).unwrap()),
+        ["broken_stream"]
+    );
+    home.assert_holds(&version("pdf", 1));
+}
+
+#[test]
 fn two_skills_may_not_share_a_folder() {
     let stream = frames(&[version("a::b", 1), version("a-b", 1)], &[]).concat();
     assert_rejected(everything(), &stream, "would share the folder `a-b`");
@@ -86,7 +120,7 @@ fn a_huge_claim_is_refused_before_it_is_read() {
     files[0].size = u64::MAX;
     listed.files = skillyard_skill::Manifest::new(files).unwrap();
     listed.version_id = listed.files.id();
-    let stream = record(&json!({"skills": [listed], "refused": []}));
+    let stream = list_of(&[listed]);
     assert_rejected(everything(), &stream, "too large");
 }
 
@@ -107,7 +141,7 @@ fn a_skill_that_arrives_wrong_stays_old_and_the_rest_go_on() {
     let report = home.feed(everything(), &frames.concat()).unwrap();
     assert_eq!(
         codes(&report),
-        ["broken_stream", "wrong_hash", "blob_corrupt"]
+        ["wrong_hash", "blob_corrupt", "broken_stream"]
     );
     for name in ["a", "b", "c"] {
         home.assert_holds(&version(name, 1));

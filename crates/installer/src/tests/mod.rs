@@ -6,16 +6,18 @@ mod user_files;
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::io::Cursor;
 use std::path::{Path, PathBuf};
 
 use bytes::Bytes;
+use serde_json::json;
 use skillyard_api::stream::Frame;
-use skillyard_api::{Bundle, BundlePart, BundleRequest, Bundled, Held};
+use skillyard_api::{BundlePart, BundleRequest, Bundled, Held};
 use skillyard_domain::Scope;
 use skillyard_skill::Package;
 use tempfile::TempDir;
 
-use crate::{Error, Install, Options, Outcome, Report, Target};
+use crate::{Download, Error, Event, Installer, Options, Outcome, Owner, Report, Target};
 
 const REGISTRY: &str = "https://yard.example";
 
@@ -33,6 +35,10 @@ fn skill(name: &str, number: u32, files: &[(&str, &str)]) -> Skill {
     let package = Package::from_files(files.collect()).unwrap();
     let listed = Bundled {
         name: name.parse().unwrap(),
+        alias: None,
+        pin: None,
+        depends: Vec::new(),
+        delta: None,
         scope: Scope::Personal,
         version_id: package.manifest().id(),
         number,
@@ -70,11 +76,13 @@ fn frames(skills: &[Skill], have: &[Held]) -> Vec<Bytes> {
             parts.push(part.compress().unwrap());
         }
     }
-    let list = record(&Bundle {
-        skills: listed,
-        refused: Vec::new(),
-    });
+    let list = list_of(&listed);
     [list].into_iter().chain(parts).collect()
+}
+
+fn list_of(skills: &[impl serde::Serialize]) -> Bytes {
+    let list = json!({"tenant": "default", "user": "admin", "skills": skills, "refused": []});
+    record(&list)
 }
 
 fn record(record: &impl serde::Serialize) -> Bytes {
@@ -95,6 +103,7 @@ struct Home {
     root: TempDir,
     target: Target,
     options: Options,
+    registry: &'static str,
 }
 
 impl Home {
@@ -103,7 +112,7 @@ impl Home {
         let target = Target::new(&root.path().join("skills")).unwrap();
         let options = Options {
             targets: [target.clone()].into(),
-            registry: REGISTRY.to_owned(),
+
             data_dir: Some(root.path().join("data")),
             force: false,
             dry_run: false,
@@ -112,6 +121,7 @@ impl Home {
             root,
             target,
             options,
+            registry: REGISTRY,
         }
     }
 
@@ -134,20 +144,37 @@ impl Home {
         fs::read_to_string(self.path(path)).unwrap()
     }
 
-    fn prepare(&self, request: BundleRequest) -> Result<Install, Error> {
-        Install::prepare(self.options.clone(), request, &|_| ())
+    fn open(&self) -> Result<Installer, Error> {
+        Installer::open(self.options.clone(), |_| ())
+    }
+
+    fn download(&self, request: &BundleRequest, stream: Vec<u8>) -> Result<Download, Error> {
+        Download::open(
+            self.registry,
+            request,
+            Some(&Owner::User),
+            Cursor::new(stream),
+        )
+    }
+
+    fn answer(
+        &self,
+        mut installer: Installer,
+        request: BundleRequest,
+        stream: impl FnOnce(&[Held]) -> Vec<u8>,
+    ) -> Result<Report, Error> {
+        let request = installer.prepare(self.registry, request);
+        installer.receive(self.download(&request, stream(&request.have))?)?;
+        Ok(installer.finish())
     }
 
     fn feed(&self, request: BundleRequest, stream: &[u8]) -> Result<Report, Error> {
-        self.prepare(request)?
-            .apply(stream, &Default::default(), &|_| ())
+        self.answer(self.open()?, request, |_| stream.to_vec())
     }
 
     fn install(&self, skills: &[Skill]) -> Report {
-        let install = self.prepare(everything()).unwrap();
-        let stream = frames(skills, &install.request().have).concat();
-        install
-            .apply(&*stream, &Default::default(), &|_| ())
+        let stream = |have: &[Held]| frames(skills, have).concat();
+        self.answer(self.open().unwrap(), everything(), stream)
             .unwrap()
     }
 
@@ -156,7 +183,7 @@ impl Home {
         let files = skill.package.iter();
         let expected = files.map(|(file, bytes)| (file.path.as_str().into(), bytes.to_vec()));
         assert_eq!(
-            tree(&self.path(&skill.listed.name.folder())),
+            tree(&self.path(&skill.listed.name.bare().folder())),
             expected.collect()
         );
     }

@@ -1,23 +1,18 @@
 //! Runs that end at the worst moments. Forgetting a value stands for being killed: no destructor
 //! runs.
 
-use std::cell::RefCell;
 use std::mem::forget;
 
 use super::*;
-use crate::Event;
-use crate::plan::Offer;
 use crate::receipts::{Receipt, Receipts};
 use crate::staging::Staging;
 
 fn announce(home: &Home, skill: &Skill) {
-    let pending = [Receipt::new(&Offer {
-        skill: &skill.listed,
-        registry: REGISTRY,
-        tenant: &Default::default(),
-        explicit: false,
-        force: false,
-    })];
+    let download = home.download(&everything(), list_of(&[&skill.listed]).into());
+    let pending = [Receipt {
+        item: download.unwrap().offers()[0].item.clone(),
+        owners: [Owner::User].into(),
+    }];
     let mut receipts = Receipts::load(&home.target).unwrap();
     receipts.announce(&pending).unwrap();
 }
@@ -55,7 +50,7 @@ fn killed_after_the_swap_the_new_version_is_known_as_ours() {
         home.assert_holds(&new);
         let report = home.install(&[version("pdf", 3)]);
         assert_eq!(outcomes(&report), [Outcome::Updated]);
-        assert_eq!(report.placed[0].previous_number, Some(2));
+        assert_eq!(report.placed[0].previous.as_ref().unwrap().version(), "2");
         home.assert_no_staging();
     }
 }
@@ -87,14 +82,15 @@ fn a_parked_folder_whose_place_is_taken_is_backed_up() {
     forget(staging);
     home.write("pdf/SKILL.md", "mine");
 
-    let rescued = RefCell::new(PathBuf::new());
-    let notify = |event: Event| {
+    let (sender, rescued) = std::sync::mpsc::channel();
+    let notify = move |event: Event| {
         if let Event::Rescued { backup, .. } = event {
-            rescued.replace(backup.to_owned());
+            sender.send(backup.to_owned()).unwrap();
         }
     };
-    Install::prepare(home.options.clone(), everything(), &notify).unwrap();
-    assert_eq!(fs::read(rescued.take().join(".env")).unwrap(), b"KEY=1");
+    Installer::open(home.options.clone(), notify).unwrap();
+    let backup = rescued.try_recv().unwrap();
+    assert_eq!(fs::read(backup.join(".env")).unwrap(), b"KEY=1");
     assert_eq!(home.read("pdf/SKILL.md"), "mine");
     home.assert_no_staging();
 }
@@ -116,7 +112,7 @@ fn receipts_that_cannot_be_read_stop_the_install() {
     let home = Home::with(&[version("pdf", 1)]);
     let error = |json| {
         home.write(".skillyard/receipts.json", json);
-        home.prepare(everything()).unwrap_err()
+        home.open().err().unwrap()
     };
     assert!(matches!(error(""), Error::DamagedReceipts { .. }));
     assert!(matches!(

@@ -6,33 +6,48 @@ use super::*;
 fn an_edit_made_during_the_download_is_kept() {
     let home = Home::with(&[version("a", 1), version("b", 1)]);
     let stream = frames(&[version("a", 2), version("b", 2)], &[]).concat();
-    let install = home.prepare(everything()).unwrap();
-    let report = install.apply(&*stream, &Default::default(), &|_| {
-        home.write("b/SKILL.md", "mine")
-    });
+    let edited = home.path("b/SKILL.md");
+    let edit = move |_: Event| fs::write(&edited, "mine").unwrap();
+    let installer = Installer::open(home.options.clone(), edit).unwrap();
+    let report = home.answer(installer, everything(), |_| stream);
     assert_eq!(codes(&report.unwrap()), ["edited"]);
     assert_eq!(home.read("b/SKILL.md"), "mine");
     home.assert_no_staging();
 }
 
 #[test]
-fn have_lists_what_every_target_holds_unedited() {
-    let mut home = Home::with(&[version("a", 1), version("b", 1), version("c", 1)]);
+fn what_one_target_holds_unedited_is_copied_to_another() {
+    let skills = [version("a", 1), version("b", 1)];
+    let mut home = Home::with(&skills);
+    home.write("b/SKILL.md", "b 2");
     let second = Target::new(&home.root.path().join("second")).unwrap();
-    home.options.targets.insert(second);
-    assert!(
-        home.prepare(everything())
-            .unwrap()
-            .request()
-            .have
-            .is_empty()
+    home.options.targets.insert(second.clone());
+    let have = home.open().unwrap().prepare(REGISTRY, everything()).have;
+    assert_eq!(
+        Vec::from_iter(have.iter().map(|held| held.name.key())),
+        ["a"]
     );
 
-    home.install(&[version("a", 1), version("b", 1)]);
-    home.write("b/SKILL.md", "b 2");
-    let install = home.prepare(everything()).unwrap();
-    let have = install.request().have.iter().map(|held| held.name.as_str());
-    assert_eq!(have.collect::<Vec<_>>(), ["a"]);
+    assert_eq!(codes(&home.install(&skills)), ["edited"]);
+    home.target = second;
+    skills.iter().for_each(|skill| home.assert_holds(skill));
+}
+
+#[test]
+fn a_skill_stays_until_its_last_owner_lets_go() {
+    let home = Home::with(&[version("pdf", 1)]);
+    let project = Owner::Project("lab".into());
+    let mut installer = home.open().unwrap();
+    let offer = crate::Offer {
+        item: installer.receipts().next().unwrap().item.clone(),
+        explicit: true,
+        owner: Some(project.clone()),
+    };
+    installer.place(&[offer], |_| unreachable!()).unwrap();
+    installer.release(&Owner::User, |_| true).unwrap();
+    home.assert_holds(&version("pdf", 1));
+    installer.release(&project, |_| true).unwrap();
+    assert!(!home.path("pdf").exists());
 }
 
 #[test]
@@ -60,7 +75,7 @@ fn a_note_among_bytecode_is_an_added_file() {
 #[test]
 fn another_registry_needs_force_and_the_same_bytes_need_no_backup() {
     let mut home = Home::with(&[version("a", 1), version("b", 1)]);
-    home.options.registry = "https://other.example".to_owned();
+    home.registry = "https://other.example";
     let offered = [version("a", 1), version("b", 2)];
     assert_eq!(codes(&home.install(&offered)), ["other_source"; 2]);
 

@@ -19,6 +19,8 @@ use crate::{DOCUMENT, Network, Package, SkillPath, Warning};
 /// The most entries of any one list.
 const MAX_ITEMS: usize = 32;
 const MAX_TAG_CHARS: usize = 64;
+/// Room for a scope, a name and a version id.
+const MAX_DEPENDENCY_CHARS: usize = 256;
 
 /// Stored with each version, and sent in every listing.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -26,6 +28,9 @@ const MAX_TAG_CHARS: usize = 64;
 pub struct Traits {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub tags: Vec<String>,
+    /// The skills that are installed with it, as written: `pdf`, `org/pdf` or `pdf@3`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub depends: Vec<String>,
     /// Files of the skill that arrive with its recipe.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub auto_load: Vec<SkillPath>,
@@ -56,6 +61,7 @@ impl Traits {
         let tags = ["tags", "category"].map(|key| frontmatter.everywhere(key));
         Self {
             tags: words(tags.into_iter().flatten(), MAX_TAG_CHARS),
+            depends: depends(&frontmatter, warnings),
             auto_load: auto_load(&frontmatter, package, warnings),
             hidden_from_model: setting(["disable-model-invocation", "disableModelInvocation"])
                 == Some(true),
@@ -63,6 +69,18 @@ impl Traits {
             needs,
         }
     }
+}
+
+fn depends(frontmatter: &Frontmatter, warnings: &mut Vec<Warning>) -> Vec<String> {
+    let names = words(frontmatter.everywhere("depends"), MAX_DEPENDENCY_CHARS);
+    let listed: Vec<_> = frontmatter.everywhere("depends").flat_map(items).collect();
+    if listed.len() > MAX_ITEMS || listed.iter().any(|it| !it.is_string() && !it.is_null()) {
+        warnings.push(Warning::new(
+            "depends_unread",
+            format!("`depends` takes a list of up to {MAX_ITEMS} names; the rest is not installed"),
+        ));
+    }
+    names
 }
 
 fn auto_load(

@@ -9,12 +9,20 @@ use actix_web::{
 use bytes::Bytes;
 use futures_util::{StreamExt, stream};
 use skillyard_api::{
-    Bundle, BundlePart, BundleRequest, Bundled, Held,
+    Bundle, BundlePart, BundleRequest, Bundled, Delta,
     stream::{Frame, MEDIA_TYPE, StreamError},
 };
 use skillyard_platform::{ApiError, Authorized, Caller, rights::SignedIn};
+use skillyard_skill::FileEntry;
 
-use crate::{Registry, error::Result, lookup::Located, storage::in_batches, usage::Use};
+use crate::{
+    Registry,
+    error::Result,
+    lookup::Located,
+    selection::{Chosen, deltas},
+    storage::in_batches,
+    usage::Use,
+};
 
 /// Small enough that the client writes one frame while the next are read and compressed.
 const FRAME_BYTES: u64 = 1 << 20;
@@ -37,40 +45,49 @@ pub(super) async fn download_bundle(
     body: Json<BundleRequest>,
 ) -> Result<HttpResponse> {
     let (chosen, refused) = registry.choose(&proof, &body).await?;
-    let held: HashSet<&Held> = body.have.iter().collect();
-    let skills = chosen.iter().map(|skill| {
-        let (name, version_id) = (skill.live.name.bare().clone(), skill.content().id);
-        Bundled {
-            sent: !held.contains(&Held {
-                name: name.clone(),
-                version_id,
-            }),
-            name,
+    let held: HashSet<_> = body.have.iter().map(|held| held.version_id).collect();
+    let is_sent = |skill: &Located| !body.list_only && !held.contains(&skill.content().id);
+    let sent = chosen.iter().map(|chosen| &chosen.skill);
+    let sent: Vec<_> = sent.filter(|skill| is_sent(skill)).collect();
+    let mut deltas = deltas(&proof, &sent, &body.have).await?.into_iter();
+
+    let (mut skills, mut parts) = (Vec::with_capacity(chosen.len()), Vec::new());
+    for Chosen {
+        skill,
+        alias,
+        pin,
+        depends,
+    } in chosen
+    {
+        let listed = Bundled {
+            name: skill.live.name.clone(),
+            alias,
+            pin,
+            depends,
             scope: skill.scope.clone(),
-            version_id,
+            version_id: skill.content().id,
             number: skill.live.number,
             generation: skill.live.generation,
             collection: skill.collection.clone(),
             files: skill.content().files.clone(),
+            sent: is_sent(&skill),
+            delta: is_sent(&skill).then(|| deltas.next()).flatten().flatten(),
+        };
+        if listed.sent {
+            registry
+                .usage
+                .note(&proof, &skill.scope, &listed.name, Use::Install);
+            parts.push(listed.clone());
         }
-    });
+        skills.push(listed);
+    }
     let bundle = Bundle {
-        skills: skills.collect(),
+        tenant: proof.tenant().clone(),
+        user: proof.user().clone(),
+        skills,
         refused,
     };
-    let sent = chosen
-        .into_iter()
-        .zip(&bundle.skills)
-        .filter_map(|(skill, listed)| listed.sent.then_some(skill));
-    let sent: Vec<_> = sent.collect();
-    for skill in &sent {
-        registry
-            .usage
-            .note(&proof, &skill.scope, &skill.live.name, Use::Install);
-    }
-    let batches = in_batches(sent, FRAME_BYTES, |skill| {
-        skill.content().files.total_size()
-    });
+    let batches = in_batches(parts, FRAME_BYTES, |skill| skill.files.total_size());
     let header = encode(move |frame| frame.record(&bundle)).await?;
 
     let proof = Rc::new(proof);
@@ -86,33 +103,36 @@ pub(super) async fn download_bundle(
 async fn frame_of(
     registry: &Registry,
     caller: &Caller,
-    batch: Vec<Located>,
+    batch: Vec<Bundled>,
 ) -> Result<Bytes, ApiError> {
-    let files = batch.iter().flat_map(|skill| skill.content().files.files());
+    let files = batch.iter().flat_map(files_to_send);
     let fetched = registry.files(caller, files).await.map_err(ApiError::from);
     let parts = batch.iter().map(|skill| {
-        let package = match &fetched {
-            Ok(fetched) => fetched
-                .package(&skill.content().files)
-                .map_err(ApiError::from),
-            Err(error) => Err(error.clone()),
-        };
-        package.map_err(|error| error.about(&skill.live.name))
+        let blobs = fetched.as_ref().map_err(Clone::clone).and_then(|fetched| {
+            let blobs = files_to_send(skill).map(|file| fetched.get(file));
+            Ok(blobs.collect::<Result<Vec<_>>>()?)
+        });
+        blobs.map_err(|error| error.about(&skill.name))
     });
     let parts: Vec<_> = parts.collect();
     encode(move |frame| {
         for part in parts {
             match part {
                 Err(refused) => frame.record(&BundlePart::Failed(refused))?,
-                Ok(package) => {
+                Ok(blobs) => {
                     frame.record(&BundlePart::Files)?;
-                    package.iter().for_each(|(_, bytes)| frame.blob(bytes));
+                    blobs.iter().for_each(|bytes| frame.blob(bytes));
                 }
             }
         }
         Ok(())
     })
     .await
+}
+
+fn files_to_send(skill: &Bundled) -> impl Iterator<Item = &FileEntry> {
+    let files = skill.files.files().iter().enumerate();
+    files.filter_map(|(at, file)| (!Delta::omits(skill.delta.as_ref(), at)).then_some(file))
 }
 
 async fn encode(

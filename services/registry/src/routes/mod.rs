@@ -58,6 +58,9 @@ pub fn routes(config: &mut ServiceConfig, registry: &Data<Registry>) {
                 .service(pushes::push),
         )
         .configure(crate::events::routes)
+        .configure(crate::clawhub::routes)
+        .configure(crate::links::routes)
+        .configure(crate::git::routes)
         .service(pushes::limits)
         .service(proposals::list_proposals)
         .service(proposals::show_proposal)

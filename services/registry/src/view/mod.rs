@@ -7,7 +7,7 @@ pub(crate) mod routes;
 pub(crate) mod switches;
 
 pub(crate) use listing::{collection_key, listing, summary};
-pub(crate) use names::named;
+pub(crate) use names::{absent, named};
 use skillyard_api::Viewpoint;
 use skillyard_catalog::View;
 use skillyard_domain::{AgentId, Level, Names, ProjectId, Scope, ScopeId};

@@ -9,14 +9,19 @@ use rmcp::schemars::{self, JsonSchema};
 use serde::Deserialize;
 use serde_json::json;
 use skillyard_api::{BundleRequest, Wanted};
-use skillyard_installer::{AGENTS, Agent, Install, Options, Target};
+use skillyard_installer::{AGENTS, Agent, Owner, Target};
 use skillyard_mcp::{Error, Result, Session};
+
+use crate::{
+    installing::{Described, Installing, Manner},
+    printer::Printer,
+};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Enable {
     name: String,
-    /// `claude`, `claude-project` or `openai4s`. By default, the agent that is set up.
+    /// An agent, such as `claude`, `claude-project` or `codex`. By default, the agent that is set up.
     target: Option<String>,
     /// In place of `target`: a folder called `skills`, under the working directory.
     dir: Option<PathBuf>,
@@ -90,36 +95,31 @@ pub(super) async fn enable(
         .await?
         .summary;
     let (client, from) = (session.client(), session.viewpoint().clone());
+    let name = skill.name;
     let request = BundleRequest {
         project: from.project,
         agent: from.agent,
         skills: vec![Wanted {
-            name: skill.name.bare().clone(),
+            name: name.clone(),
+            alias: None,
             scope: Some(skill.scope),
             version: None,
         }],
         ..BundleRequest::default()
     };
-    let options = Options {
-        targets: [target].into(),
-        registry: client.address().to_string(),
-        data_dir: skillyard_installer::data_dir(),
-        force: false,
-        dry_run: false,
+    let install = async {
+        // Standard output is the protocol's.
+        let silent = Printer::new(false, true);
+        let mut installing = Installing::open(&silent, [target].into(), Manner::default()).await?;
+        installing
+            .take_from_registry(client, request, Some(Owner::User))
+            .await?;
+        installing.finish(&silent)
     };
-    let install = blocking(move || Install::prepare(options, request, &|_| ())).await?;
-    let (stream, me) = tokio::try_join!(client.bundle(install.request()), client.whoami())?;
-    let report = blocking(move || install.apply(stream, &me.tenant, &|_| ())).await?;
+    let report = install.await.map_err(Error::refused)?;
+    let asked_for = report.placed.iter().find(|it| it.item.name == name);
     match report.stopped.first() {
         Some(stopped) => Err(Error::refused(&stopped.reason)),
-        None => Ok(json!(report.placed.first()).to_string()),
+        None => Ok(json!(asked_for.map(Described::of)).to_string()),
     }
-}
-
-/// The installer may wait for another's lock.
-async fn blocking<T: Send + 'static>(
-    step: impl FnOnce() -> Result<T, skillyard_installer::Error> + Send + 'static,
-) -> Result<T> {
-    let done = tokio::task::spawn_blocking(step).await;
-    done.map_err(std::io::Error::other)?.map_err(Error::refused)
 }

@@ -1,0 +1,77 @@
+//! `skillyard uninstall`.
+
+use std::collections::HashSet;
+
+use anyhow::Result;
+use skillyard_installer::{Item, Owner, Receipt, Report};
+
+use crate::{
+    Exit,
+    context::Context,
+    installing::{Installing, Manner, Named, TargetArgs, print},
+    printer::Printer,
+    text::some_of,
+};
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Args {
+    #[command(flatten)]
+    named: Named,
+
+    #[command(flatten)]
+    targets: TargetArgs,
+
+    #[command(flatten)]
+    manner: Manner,
+}
+
+pub(crate) async fn run(args: Args, ctx: &Context) -> Result<Exit> {
+    let printer = &ctx.printer;
+    args.named.require_some()?;
+    let targets = args.targets.or_detected()?;
+    TargetArgs::announce(printer, &targets);
+
+    let mut installing = Installing::open(printer, targets.clone(), args.manner).await?;
+    let named = args.named.clone();
+    let (picked, kept): (Vec<Receipt>, Vec<_>) = installing
+        .with(move |installer| {
+            let picks = |receipt: &Receipt| named.picks(&receipt.item);
+            let split = installer.receipts().cloned().partition(picks);
+            installer.remove(picks)?;
+            Ok(split)
+        })
+        .await?;
+    let mut report = installing.finish(printer)?;
+    let items: Vec<Item> = picked.iter().map(|it| it.item.clone()).collect();
+    args.named.refuse_absent(&items, &mut report);
+
+    print(printer, &targets, &report, args.manner.dry_run);
+    warn_of_dependents(printer, &report, &kept);
+    if picked
+        .iter()
+        .flat_map(|it| &it.owners)
+        .any(|owner| *owner != Owner::User)
+    {
+        printer.note("the next sync brings back what a skillyard.toml lists; `skillyard remove` takes it out there");
+    }
+    if picked.is_empty() {
+        printer.note("nothing was removed; `skillyard installed` shows what is where");
+    }
+    Ok(Exit::success_if(report.stopped.is_empty()))
+}
+
+fn warn_of_dependents(printer: &Printer, report: &Report, kept: &[Receipt]) {
+    let removed = report.placed.iter().map(|it| it.item.local_name().key());
+    let removed: HashSet<_> = removed.collect();
+    for Receipt { item, .. } in kept {
+        let lost: Vec<_> = item
+            .depends
+            .iter()
+            .filter(|it| removed.contains(*it))
+            .collect();
+        if !lost.is_empty() {
+            let name = item.local_name();
+            printer.warn(format_args!("`{name}` depends on {}", some_of(lost)));
+        }
+    }
+}

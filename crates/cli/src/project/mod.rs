@@ -1,0 +1,1 @@
+//! `skillyard.toml` and `skillyard.lock`.

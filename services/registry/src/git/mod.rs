@@ -1,0 +1,8 @@
+//! Git smart HTTP.
+
+use utoipa_actix_web::service_config::ServiceConfig;
+
+pub(crate) fn routes(_: &mut ServiceConfig) {}
+
+#[derive(Default)]
+pub(crate) struct Repositories;
