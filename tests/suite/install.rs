@@ -1,7 +1,10 @@
 //! `skillyard install`: exact copies, and nothing of the user's lost.
 
+mod dependencies;
+mod failures;
 mod interrupted;
 mod leftovers;
+mod upkeep;
 
 use std::{
     fs::{self, Permissions},
@@ -43,7 +46,12 @@ fn install<'a>(args: &[&'a str]) -> Vec<&'a str> {
 /// `NAME OUTCOME` for each skill in place, then `NAME CODE` for each refusal.
 #[track_caller]
 fn results(home: &Home, args: &[&str]) -> Vec<String> {
-    let outcome = home.run(&install(&[args, &["--json"]].concat()));
+    results_of(home, "install", args)
+}
+
+#[track_caller]
+fn results_of(home: &Home, command: &str, args: &[&str]) -> Vec<String> {
+    let outcome = home.run(&[&[command, "--dir", "out", "--json"], args].concat());
     let document = outcome.json();
     let lines = |list: &str, field: &str| -> Vec<_> {
         let text = |value: &Value| value.as_str().unwrap().to_owned();

@@ -34,10 +34,10 @@ impl Named {
         !self.all && self.names.is_empty() && self.collections.is_empty()
     }
 
-    pub fn require_some(&self) -> Result<(), Failure> {
+    pub fn require_some(&self) -> Result<()> {
         let hint = "Name skills, or use `--all`; `skillyard installed` shows them";
         match self.is_empty() {
-            true => Err(Failure::usage("nothing is selected").hint(hint)),
+            true => Err(Failure::usage("nothing is selected").hint(hint).into()),
             false => Ok(()),
         }
     }

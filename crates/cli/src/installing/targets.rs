@@ -42,8 +42,8 @@ impl TargetArgs {
 
     /// Those named, else every agent's that something was installed into.
     pub fn or_in_use(&self) -> Result<BTreeSet<Target>> {
-        let known = AGENTS.iter().filter(|_| self.is_empty());
-        let known = known.filter_map(|agent| agent.target().ok());
+        let known = self.is_empty().then(Agent::present).into_iter().flatten();
+        let known = known.map(|(_, target)| target);
         let in_use: BTreeSet<_> = known.filter(Target::is_in_use).collect();
         if in_use.is_empty() {
             return self.or_detected();

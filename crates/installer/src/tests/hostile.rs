@@ -28,7 +28,7 @@ fn assert_rejected(request: BundleRequest, stream: &[u8], cause: &str) {
 fn names_and_paths_that_leave_the_folder_create_nothing() {
     let cases = [
         ("/name", "../pdf"),
-        ("/name", ".skillyard"),
+        ("/name", "a/b"),
         ("/files/0/path", "../outside"),
         ("/files/0/path", "/outside"),
         ("/files/0/path", "a\\..\\..\\outside"),
