@@ -7,6 +7,7 @@
 mod agents;
 mod backup;
 mod cache;
+mod diagnosis;
 mod download;
 mod error;
 mod inspect;
@@ -27,6 +28,7 @@ mod verify;
 
 pub use agents::{AGENTS, Agent};
 pub use cache::Cache;
+pub use diagnosis::{Diagnosis, Finding, Trouble};
 pub use download::Download;
 pub use error::{BundleError, Error, Reason};
 pub use inspect::Edit;

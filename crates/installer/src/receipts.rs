@@ -19,6 +19,13 @@ pub struct Receipt {
     pub owners: BTreeSet<Owner>,
 }
 
+impl Receipt {
+    /// Whether only a manifest wants it, so that `sync` updates it and `update` does not.
+    pub fn is_managed(&self) -> bool {
+        !self.owners.is_empty() && !self.owners.contains(&Owner::User)
+    }
+}
+
 #[derive(Serialize, Deserialize)]
 struct Stored<R> {
     format: u32,

@@ -10,6 +10,10 @@ use skillyard_skill::{DOCUMENT, FileEntry, GUIDE, SkillName};
 use crate::inspect::{self, Found};
 use crate::{Edit, Item, Layout, Target, sys};
 
+/// The two folders of the flat layout.
+pub(crate) const FLAT_SKILLS: &str = "skills";
+pub(crate) const FLAT_DOMAINS: &str = "skill_domains";
+
 #[derive(Debug)]
 pub(crate) struct Slot {
     /// From the target, with `/` between its parts.
@@ -42,9 +46,11 @@ impl Slot {
             (Layout::Folders, ItemName::Skill(name)) => name.folder(),
             (Layout::Folders, ItemName::Collection(_)) => return None,
             (Layout::Flat, _) if sole_file(item).is_none() => return None,
-            (Layout::Flat, ItemName::Skill(name)) => format!("skills/{}.md", domain_path(&name)),
+            (Layout::Flat, ItemName::Skill(name)) => {
+                format!("{FLAT_SKILLS}/{}.md", domain_path(&name))
+            }
             (Layout::Flat, ItemName::Collection(id)) => {
-                format!("skill_domains/{}/{GUIDE}", id.folder())
+                format!("{FLAT_DOMAINS}/{}/{GUIDE}", id.folder())
             }
         };
         Some(Self {
@@ -68,11 +74,11 @@ impl Slot {
         }
     }
 
-    /// A domain's folder that is a link would lead a write out of the target.
+    /// A link between the target and the place would lead a write out of the target.
     pub fn linked_parent(&self) -> Option<PathBuf> {
-        let is_nested = self.relative.matches('/').count() > 1;
-        let parent = self.path.parent().filter(|_| is_nested)?;
-        parent.is_symlink().then(|| parent.to_owned())
+        let depth = self.relative.matches('/').count();
+        let mut parents = self.path.ancestors().skip(1).take(depth);
+        parents.find(|it| it.is_symlink()).map(PathBuf::from)
     }
 
     /// The occupant must suit. A file that is as `next` has it is no edit.

@@ -84,7 +84,7 @@ pub enum Command {
     /// Find edited, missing, shadowed, linked and unreadable skills
     Doctor(doctor::Args),
     /// List the agents that skills can be installed for
-    Targets(targets::Args),
+    Targets,
     /// Sign in, choose projects and agents, and keep their skills current
     Connect(connect::Args),
     /// Add skills to skillyard.toml, and install them
@@ -193,8 +193,8 @@ impl Command {
             Self::Outdated(args) => outdated::run(args, ctx).await,
             Self::Update(args) => update::run(args, ctx).await,
             Self::Uninstall(args) => uninstall::run(args, ctx).await,
-            Self::Doctor(args) => doctor::run(args, ctx).await,
-            Self::Targets(args) => targets::run(args, ctx).await,
+            Self::Doctor(args) => doctor::run(&args, ctx),
+            Self::Targets => Ok(targets::run(ctx)),
             Self::Connect(args) => connect::run(args, ctx).await,
             Self::Add(args) => add::run(args, ctx).await,
             Self::Remove(args) => remove::run(args, ctx).await,

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 use skillyard_api::{BundleRequest, Refused, Wanted, code};
 use skillyard_domain::ItemName;
-use skillyard_installer::{Item, Origin, Owner, Receipt, Report, Target};
+use skillyard_installer::{Item, Origin, Receipt, Report, Target};
 
 use super::{Installing, Manner};
 use crate::{
@@ -90,7 +90,7 @@ impl Refresh<'_> {
             let mut receipts: Vec<Receipt> = installing.with(all).await?;
             receipts.retain(|receipt| self.named.picks(&receipt.item));
             seen.extend(receipts.iter().map(|receipt| receipt.item.clone()));
-            managed += receipts.extract_if(.., |it| is_managed(it)).count();
+            managed += receipts.extract_if(.., |it| it.is_managed()).count();
 
             let mut by_source = BTreeMap::<_, Vec<_>>::new();
             for receipt in &receipts {
@@ -121,10 +121,6 @@ impl Refresh<'_> {
         }
         Ok(report)
     }
-}
-
-fn is_managed(receipt: &Receipt) -> bool {
-    !receipt.owners.is_empty() && !receipt.owners.contains(&Owner::User)
 }
 
 /// `items` are from one source.
