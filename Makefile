@@ -1,7 +1,8 @@
-.PHONY: build run lint test test-real test-install test-all bench
+.PHONY: build run dist lint test test-real test-install test-dist test-all bench
 # The suites time things and share one target folder.
 .NOTPARALLEL:
 
+TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
 SUITE := cargo test --workspace --locked --test suite
 REAL := scripts/with-corpus scripts/with-servers
 CLIENTS := scripts/with-oidc scripts/with-mcp-clients scripts/with-agent-clients
@@ -12,14 +13,23 @@ build:
 run:
 	cargo run --release --locked -p skillyard -- serve
 
+# The release archive and the npm package, in dist/.
+dist:
+	scripts/dist
+
 # With `ring` beside `aws-lc-rs`, rustls cannot choose a provider and panics at first use.
 lint:
 	cargo fmt --all --check
 	cargo clippy --workspace --all-targets --locked -- -D warnings
+	cargo clippy --workspace --all-targets --no-default-features --locked -- -D warnings
 	@tree=$$(cargo tree --workspace --locked --prefix none) || exit; \
 	if echo "$$tree" | grep -q '^ring '; then \
 		cargo tree --workspace --locked -i ring; \
 		echo 'error: a dependency turns on `ring`' >&2; exit 1; \
+	fi
+	@tree=$$(cargo tree -p skillyard --no-default-features --locked -e normal --prefix none) || exit; \
+	if echo "$$tree" | grep -E '^(actix|sea-orm|sqlx|object_store|redis)'; then \
+		echo "error: the client-only build links a server's library" >&2; exit 1; \
 	fi
 
 # Needs only Rust and a C compiler.
@@ -29,14 +39,18 @@ test:
 # The tests that need real servers or real skills, then the whole suite again on Postgres and S3.
 test-real:
 	$(CLIENTS) $(REAL) sh -c '$(SUITE) -- --ignored && SKILLYARD_TEST_BACKEND=postgres $(SUITE)'
+	SKILLYARD_BIN="$(TARGET)/debug/test-skillyard" scripts/test-dist
 
 # Builds everything again from the committed sources, which takes minutes.
 test-install:
 	scripts/test-install
 
-test-all: test test-real test-install
+test-dist: dist
+	scripts/test-dist
+
+test-all: test test-real test-install test-dist
 
 # The driver only starts and times other programs, so it shares the tests' debug build.
 bench: build
-	SKILLYARD_BIN="$(abspath $(or $(CARGO_TARGET_DIR),target))/release/skillyard" \
-		$(REAL) cargo bench --workspace --locked --profile dev --bench compare
+	SKILLYARD_BIN="$(TARGET)/release/skillyard" \
+		scripts/with-agent-clients $(REAL) cargo bench --workspace --locked --profile dev --bench compare
