@@ -51,6 +51,8 @@ words!(
         Browser = "browser",
         /// Short-lived JWTs, given in exchange for a workload's own.
         Trust = "trust",
+        /// A secret in the path of a read-only link, and nowhere else.
+        Link = "link",
     }
 );
 

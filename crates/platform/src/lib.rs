@@ -33,7 +33,7 @@ pub use authorized::{Authorized, ScopeFrom, Transaction};
 pub use caller::Caller;
 pub use error::{ApiError, ApiResult};
 use limits::Limits;
-pub use limits::note_failed_sign_in;
+pub use limits::{LinkUse, note_failed_sign_in};
 use metrics::Metrics;
 pub use outbound::{Outbound, OutboundError};
 pub use page::Page;

@@ -1,5 +1,5 @@
 //! API tokens: `sky_TENANT_` and 40 random hex digits. The prefix lets scanners spot one, and
-//! lets a request go straight to its tenant.
+//! lets a request go straight to its tenant. A link's secret has the same form.
 
 use secrecy::{ExposeSecret, SecretString};
 use skillyard_domain::TenantId;
@@ -7,7 +7,8 @@ use skillyard_skill::Digest;
 
 const PREFIX: &str = "sky_";
 const REDACTED: &str = "REDACTED";
-const TOKEN_ROUTE: &str = "/api/v1/tokens/";
+const ID_ROUTES: [&str; 2] = ["/api/v1/tokens/", "/api/v1/links/"];
+const LINK_ROUTE: &str = "/links/";
 const RANDOM_BYTES: usize = 20;
 
 pub fn generate(tenant: &TenantId) -> std::io::Result<SecretString> {
@@ -31,6 +32,11 @@ pub fn tenant_of(token: &SecretString) -> TenantId {
     tenant_named_in(token.expose_secret()).unwrap_or_default()
 }
 
+/// Whether a token of our form stands anywhere in the text.
+pub fn appears_in(text: &str) -> bool {
+    redacted(text) != text
+}
+
 /// The text with any token of our form taken out, for a caller may give one in a name's place.
 pub(crate) fn redacted(text: &str) -> String {
     let is_edge = |letter: char| !(letter.is_ascii_alphanumeric() || "_-".contains(letter));
@@ -42,11 +48,17 @@ pub(crate) fn redacted(text: &str) -> String {
 }
 
 /// As [`redacted`]. The bootstrap token has no form to know it by, so what stands in the place of
-/// a token's id is never repeated.
+/// a token's id is never repeated. Nor is what stands in the place of a link's secret, since one
+/// that is mistyped is nearly the real one.
 pub(crate) fn redacted_path(path: &str) -> String {
-    match path.starts_with(TOKEN_ROUTE) {
-        true => format!("{TOKEN_ROUTE}{REDACTED}"),
-        false => redacted(path),
+    if let Some(link) = path.strip_prefix(LINK_ROUTE) {
+        let link = link.trim_start_matches('/');
+        let rest = link.find('/').map_or("", |slash| &link[slash..]);
+        return format!("{LINK_ROUTE}{REDACTED}{}", redacted(rest));
+    }
+    match ID_ROUTES.into_iter().find(|route| path.starts_with(route)) {
+        Some(route) => format!("{route}{REDACTED}"),
+        None => redacted(path),
     }
 }
 

@@ -62,6 +62,12 @@ impl Located {
         fitting.chain(['…']).collect()
     }
 
+    /// The `SKILL.md` of its rendition, unless the stored one serves as it is.
+    pub fn strict_document(&self, stored: &[u8]) -> Option<Bytes> {
+        let (name, description) = (self.portable_name(), self.strict_description());
+        strict_rendition(str::from_utf8(stored).ok()?, &name, &description).map(Bytes::from)
+    }
+
     fn rendition_key(&self) -> Key {
         (self.content().id, self.portable_name())
     }
@@ -143,13 +149,11 @@ impl Renditions {
     }
 }
 
-fn render(skill: &Located, stored: Package) -> Result<Package> {
-    let document = stored.file(DOCUMENT).and_then(|it| str::from_utf8(it).ok());
-    let (name, description) = (skill.portable_name(), skill.strict_description());
-    let Some(strict) = document.and_then(|text| strict_rendition(text, &name, &description)) else {
+pub(crate) fn render(skill: &Located, stored: Package) -> Result<Package> {
+    let document = stored.file(DOCUMENT);
+    let Some(strict) = document.and_then(|it| skill.strict_document(it)) else {
         return Ok(stored);
     };
-    let strict = Bytes::from(strict);
     let files = stored.iter().map(|(file, bytes)| {
         let is_document = file.path.as_str() == DOCUMENT;
         let bytes = if is_document { &strict } else { bytes };

@@ -133,7 +133,7 @@ fn row(token: &TokenInfo) -> [String; 8] {
     ]
 }
 
-fn seconds(duration: &str) -> Result<u64, &'static str> {
+pub(super) fn seconds(duration: &str) -> Result<u64, &'static str> {
     let units = [('s', 1), ('m', 60), ('h', 3600), ('d', 86_400)];
     let read = |(unit, length)| {
         let number: u64 = duration.strip_suffix::<char>(unit)?.parse().ok()?;

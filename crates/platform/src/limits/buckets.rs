@@ -54,10 +54,7 @@ impl Buckets {
         let mut shard = self.shard_of(key);
         let bucket = match shard.get_mut(key) {
             Some(bucket) => bucket,
-            None => shard.entry(key.into()).or_insert(Bucket {
-                full_at: now,
-                unreported: 0,
-            }),
+            None => shard.entry(key.into()).or_insert(Bucket::full(now)),
         };
         let full_at = bucket.full_at.max(now) + self.interval;
         let wait = full_at.saturating_duration_since(now + self.window);
@@ -67,6 +64,20 @@ impl Buckets {
         bucket.full_at = full_at;
         bucket.unreported += 1;
         Ok(())
+    }
+
+    /// Takes uses whether or not they are there, for a cost that is known only afterwards.
+    pub fn charge(&self, key: &str, uses: u16, now: Instant) {
+        let mut shard = self.shard_of(key);
+        let bucket = shard.entry(key.into()).or_insert(Bucket::full(now));
+        bucket.full_at = bucket.full_at.max(now) + self.interval * uses.into();
+        bucket.unreported += i32::from(uses);
+    }
+
+    /// More than the window, if it was charged more than it had.
+    pub fn until_full(&self, key: &str, now: Instant) -> Duration {
+        let full_at = self.shard_of(key).get(key).map(|bucket| bucket.full_at);
+        full_at.unwrap_or(now).saturating_duration_since(now)
     }
 
     /// Undoes one [`Self::take`].
@@ -106,6 +117,15 @@ impl Buckets {
 
     fn shard_of(&self, key: &str) -> MutexGuard<'_, Shard> {
         lock(&self.shards[self.hasher.hash_one(key) as usize % SHARDS])
+    }
+}
+
+impl Bucket {
+    fn full(now: Instant) -> Self {
+        Self {
+            full_at: now,
+            unreported: 0,
+        }
     }
 }
 

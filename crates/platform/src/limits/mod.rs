@@ -1,6 +1,7 @@
-//! How often a token, a tenant or an address may ask.
+//! How often a token, a link, a tenant or an address may ask.
 
 mod buckets;
+mod links;
 mod peer;
 mod refusals;
 mod sign_in;
@@ -11,6 +12,8 @@ use std::{
 };
 
 pub(crate) use buckets::{Buckets, Spent};
+pub use links::LinkUse;
+use links::Links;
 use refusals::Refusals;
 use sign_in::SignIns;
 pub use sign_in::note_failed_sign_in;
@@ -33,6 +36,15 @@ pub(crate) struct LimitSettings {
     )]
     rate_limit: NonZeroU32,
 
+    /// Requests a second for each read-only link, with a minute's worth at once and every 64 KiB sent counting as one more; a tenant's links together get four times that
+    #[arg(
+        long,
+        env = "SKILLYARD_LINK_RATE_LIMIT",
+        default_value = "5000",
+        value_name = "COUNT"
+    )]
+    link_rate_limit: NonZeroU32,
+
     /// Failed sign-ins a minute from each address, after which further failures get 429
     #[arg(
         long,
@@ -50,6 +62,7 @@ pub(crate) struct LimitSettings {
 pub(crate) struct Limits {
     tokens: Buckets,
     tenants: Buckets,
+    links: Links,
     pub sign_ins: SignIns,
     pub refusals: Refusals,
 }
@@ -61,6 +74,7 @@ impl Limits {
         Self {
             tokens: Buckets::new("token", burst, BURST),
             tenants: Buckets::new("tenant", burst * TENANT_MULTIPLE, BURST),
+            links: Links::new(settings.link_rate_limit),
             sign_ins: SignIns::new(settings.failed_sign_in_limit, proxies),
             refusals: Refusals::new(),
         }
@@ -81,10 +95,12 @@ impl Limits {
         Ok(caller)
     }
 
-    pub fn all(&self) -> [&Buckets; 6] {
+    pub fn all(&self) -> [&Buckets; 8] {
         [
             &self.tokens,
             &self.tenants,
+            &self.links.each,
+            &self.links.tenants,
             &self.sign_ins.failures,
             &self.sign_ins.guesses,
             &self.refusals.users,

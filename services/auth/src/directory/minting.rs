@@ -153,7 +153,7 @@ fn delegates(asking: &token::Model) -> bool {
     match *asking.form {
         TokenForm::Browser => false,
         TokenForm::Api => !is_full || asking.expires_at.is_some() || asking.parent.is_some(),
-        TokenForm::SignIn | TokenForm::Trust => true,
+        TokenForm::SignIn | TokenForm::Trust | TokenForm::Link => true,
     }
 }
 

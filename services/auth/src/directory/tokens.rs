@@ -75,7 +75,7 @@ async fn speaks_for_its_user(proof: &Authorized<SignedIn>) -> ApiResult<bool> {
     }
     Ok(match proof.token.form {
         TokenForm::SignIn | TokenForm::Browser => true,
-        TokenForm::Trust => false,
+        TokenForm::Trust | TokenForm::Link => false,
         TokenForm::Api => in_force(proof.tenant())
             .filter(token::Column::Id.eq(&*proof.token.id))
             .filter(token::Column::Parent.is_null())

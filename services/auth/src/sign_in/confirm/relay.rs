@@ -8,7 +8,7 @@ use secrecy::{ExposeSecret, SecretString};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 use skillyard_api::code;
-use skillyard_platform::{ApiError, ApiResult, Caller, Outbound, Platform, jwt::Audience};
+use skillyard_platform::{ApiError, ApiResult, Caller, Outbound, Platform, jwt::Audience, token};
 
 use super::request::Request;
 use crate::{keys, sign_in::Sealed};
@@ -119,7 +119,8 @@ impl Answer {
         }
     }
 
-    /// Empties each `token` and `secret`, at any depth, and returns them with their field's name.
+    /// Empties each `token`, `secret` and link's `url`, at any depth, and returns them with their
+    /// field's name.
     pub fn take_secrets(&mut self) -> Vec<(String, String)> {
         let (mut secrets, mut rest) = (Vec::new(), Vec::from_iter(&mut self.body));
         while let Some(value) = rest.pop() {
@@ -130,6 +131,9 @@ impl Answer {
                         match (name.as_str(), value) {
                             ("token" | "secret", Value::String(secret)) => {
                                 secrets.push((name.clone(), std::mem::take(secret)))
+                            }
+                            ("url", Value::String(link)) if token::appears_in(link) => {
+                                secrets.push(("link".to_owned(), std::mem::take(link)))
                             }
                             (_, value) => rest.push(value),
                         }

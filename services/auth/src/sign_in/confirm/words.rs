@@ -55,6 +55,11 @@ fn summary(request: &Request) -> (String, Option<&'static str>) {
             kind => format!("Create a token of the kind {kind}"),
         }),
         ("DELETE", ["tokens", id]) => plain(format!("Revoke the token {id}")),
+        ("POST", ["links"]) => access(format!(
+            "Create a link with which anyone reads the skills of {}, without signing in",
+            field("scope")
+        )),
+        ("DELETE", ["links", id]) => plain(format!("Revoke the link {id}")),
         ("POST", ["tenants"]) => access(format!("Create the tenant {}", field("id"))),
         ("PUT", ["quotas", tenant]) => plain(format!("Set the quota of the tenant {tenant}")),
         ("POST", ["users"]) => access(format!("Create the user {}", field("id"))),
