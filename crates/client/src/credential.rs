@@ -152,6 +152,11 @@ impl Held {
 }
 
 impl Client {
+    /// The token for another program to send now, renewed if it is about to end.
+    pub async fn bearer_token(&self) -> Result<Option<SecretString>> {
+        Ok(self.token().await?.map(|token| token.secret))
+    }
+
     /// The token to send now.
     pub(crate) async fn token(&self) -> Result<Option<AccessToken>> {
         let mut slot = self.session.held.lock().await;

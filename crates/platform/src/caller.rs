@@ -3,6 +3,7 @@
 use std::sync::{Arc, atomic::Ordering};
 
 use actix_web::http::header::{self, HeaderMap};
+use base64::{Engine, prelude::BASE64_STANDARD};
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
 use secrecy::{ExposeSecret, SecretString};
 use skillyard_api::{CLI_USER_AGENT, MCP_USER_AGENT};
@@ -125,17 +126,31 @@ impl Platform {
         });
     }
 
-    /// None if the request carries no credentials.
-    pub(crate) async fn caller_of(&self, headers: &HeaderMap) -> Option<ApiResult<Caller>> {
+    /// None if the request carries no credentials. Basic is for git alone: a browser sends what it
+    /// was once given with every later request, whichever site causes it.
+    pub(crate) async fn caller_of(
+        &self,
+        headers: &HeaderMap,
+        is_git: bool,
+    ) -> Option<ApiResult<Caller>> {
         let credentials = headers
             .get(header::AUTHORIZATION)?
             .to_str()
             .unwrap_or_default();
         let secret = match credentials.split_once(' ') {
-            Some((scheme, secret)) if scheme.eq_ignore_ascii_case("bearer") => secret.trim().into(),
-            _ => return Some(Err(missing_token())),
+            Some((scheme, secret)) if scheme.eq_ignore_ascii_case("bearer") => {
+                Some(secret.trim().into())
+            }
+            Some((scheme, pair)) if is_git && scheme.eq_ignore_ascii_case("basic") => {
+                password(pair)
+            }
+            _ => None,
+        };
+        let Some(secret) = secret else {
+            return Some(Err(missing_token()));
         };
         let channel = match headers.get(header::USER_AGENT) {
+            _ if is_git => Channel::Git,
             Some(agent) if agent.as_bytes().starts_with(CLI_USER_AGENT.as_bytes()) => Channel::Cli,
             Some(agent) if agent.as_bytes().starts_with(MCP_USER_AGENT.as_bytes()) => Channel::Mcp,
             _ => Channel::Api,
@@ -168,6 +183,13 @@ impl Caller {
             request_id: RequestId::current().map(|id| id.to_string()),
         }
     }
+}
+
+/// Of Basic credentials, whatever their user name.
+fn password(encoded: &str) -> Option<SecretString> {
+    let pair = BASE64_STANDARD.decode(encoded.trim()).ok()?;
+    let (_, password) = str::from_utf8(&pair).ok()?.split_once(':')?;
+    Some(password.into())
 }
 
 pub(crate) fn missing_token() -> ApiError {

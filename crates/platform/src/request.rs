@@ -10,13 +10,16 @@ use actix_web::{
     Error, HttpMessage,
     body::BoxBody,
     dev::{ServiceRequest, ServiceResponse},
-    http::header::{self, HeaderName, HeaderValue},
+    http::{
+        StatusCode,
+        header::{self, HeaderName, HeaderValue},
+    },
     middleware::Next,
     web::Data,
 };
 use tracing::Instrument;
 
-use crate::{Platform, authorized::Authenticated, token};
+use crate::{ApiError, Platform, authorized::Authenticated, token};
 
 const REQUEST_ID_HEADER: HeaderName = HeaderName::from_static("x-request-id");
 
@@ -52,6 +55,9 @@ pub(crate) async fn around(
         let took = started.elapsed();
         platform.metrics.observe(&response, took);
         log(&response, took);
+        if is_git(response.request().path()) {
+            response = for_git(response);
+        }
         let headers = response.headers_mut();
         headers.insert(REQUEST_ID_HEADER, HeaderValue::try_from(id.to_string())?);
         // Bodies hold users' text, which a browser must not take for a page.
@@ -76,7 +82,11 @@ async fn within_limits(
     now: Instant,
 ) -> Result<ServiceResponse, Error> {
     let (limits, mut caller) = (&platform.limits, None);
-    if let Some(outcome) = platform.caller_of(request.headers()).await {
+    let is_git = is_git(request.path());
+    // Git asks without credentials first, and offers them only after a 401. That is no failure,
+    // and a 429 in its place would lock out every valid token at that address.
+    let is_probe = is_git && !request.headers().contains_key(header::AUTHORIZATION);
+    if let Some(outcome) = platform.caller_of(request.headers(), is_git).await {
         let outcome = outcome
             .and_then(|caller| limits.admit(caller, now))
             .map(Rc::new);
@@ -88,10 +98,39 @@ async fn within_limits(
         // Boxed, so that a write's state does not enlarge the future of every request.
         Box::pin(limits.refusals.record(&platform.db, &caller, &response)).await;
     }
+    if is_probe {
+        return Ok(response);
+    }
     Ok(match limits.sign_ins.settle(&response) {
         Ok(()) => response,
         Err(limited) => response.error_response(limited),
     })
+}
+
+fn is_git(path: &str) -> bool {
+    path.starts_with("/git/")
+}
+
+/// Git answers only a Basic challenge, and shows an error's body only if it is plain text.
+fn for_git(mut response: ServiceResponse) -> ServiceResponse {
+    if response.status() == StatusCode::UNAUTHORIZED {
+        let challenge = HeaderValue::from_static(r#"Basic realm="skillyard""#);
+        response
+            .headers_mut()
+            .insert(header::WWW_AUTHENTICATE, challenge);
+    }
+    let agent = response.request().headers().get(header::USER_AGENT);
+    let error = response.response().error();
+    let error = error.filter(|_| agent.is_some_and(|it| it.as_bytes().starts_with(b"git/")));
+    let Some(text) = error
+        .and_then(Error::as_error::<ApiError>)
+        .map(|it| format!("{it}\n"))
+    else {
+        return response;
+    };
+    let plain = HeaderValue::from_static("text/plain; charset=utf-8");
+    response.headers_mut().insert(header::CONTENT_TYPE, plain);
+    response.map_body(|_, _| BoxBody::new(text))
 }
 
 /// Reads that succeed are most of all traffic, so they are logged only on demand.
