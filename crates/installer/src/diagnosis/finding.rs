@@ -43,7 +43,7 @@ pub enum Trouble {
     /// No agent can make sense of it.
     #[error("{0}")]
     Malformed(String),
-    #[error("{0}, so some agents drop the skill")]
+    #[error("{0}, so some agents drop or misread the skill")]
     Dropped(&'static str),
     #[error("depends on `{0}`, which is not installed")]
     Dependency(String),
