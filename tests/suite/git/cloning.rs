@@ -35,6 +35,10 @@ fn a_clone_is_sound_and_has_the_stored_bytes() {
         "in/tides/notes.txt",
         "Sorts between a name and its folder.\r\n",
     );
+    // Git reports progress only on a pack of a hundred objects.
+    for number in 0..100 {
+        home.write(&format!("in/aux/{number}.txt"), number.to_string());
+    }
     // Enough for several steps of the stream.
     for name in ["aux", "tides"] {
         let noise: Vec<_> = (0..2_200_000).map(|_| fastrand::u8(..)).collect();
@@ -55,6 +59,10 @@ fn a_clone_is_sound_and_has_the_stored_bytes() {
         "-c transfer.fsckObjects=true -c core.autocrlf=true",
     );
     git(&home, &format!("{strict} clone {url} full"));
+    assert_eq!(
+        home.client("git", &["clone", "-q", &url, "quiet"]).stderr,
+        ""
+    );
     git(&home, &format!("{strict} clone --depth 1 {url} shallow"));
     for clone in ["full", "shallow"] {
         git(&home, &format!("-C {clone} fsck --strict"));

@@ -115,14 +115,14 @@ fn set_up(scope: Option<Scope>, ctx: &Context) -> Result<()> {
     Ok(())
 }
 
-fn configure(args: &[&str]) -> Result<(), Failure> {
+fn configure(args: &[&str]) -> Result<()> {
     let failed = |cause: &str| Failure::new("git_failed", format!("cannot configure git: {cause}"));
     let mut git = Command::new("git");
     git.args(["config", "--global"]).args(args);
     let output = git.stdin(Stdio::null()).output();
     let output = output.map_err(|cause| failed(&cause.to_string()).hint("Is git installed?"))?;
     if !output.status.success() {
-        return Err(failed(String::from_utf8_lossy(&output.stderr).trim()));
+        return Err(failed(String::from_utf8_lossy(&output.stderr).trim()).into());
     }
     Ok(())
 }

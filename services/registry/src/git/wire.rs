@@ -36,7 +36,9 @@ pub(super) enum Framing {
 }
 
 pub(super) fn advertisement(commit: ObjectId) -> io::Result<Vec<u8>> {
-    let offers = format!("side-band-64k shallow symref=HEAD:{BRANCH} object-format=sha1");
+    // Without `no-progress` on offer, git ignores its own `--quiet`.
+    let offers =
+        format!("side-band-64k shallow no-progress symref=HEAD:{BRANCH} object-format=sha1");
     let mut out = Vec::new();
     text_to_write(b"# service=git-upload-pack", &mut out)?;
     flush_to_write(&mut out)?;
