@@ -14,7 +14,7 @@ use skillyard_domain::{Actor, Channel, Origin, TenantId, Timestamp, TokenForm, T
 use crate::{
     ApiError, ApiResult, Platform,
     jwt::{Audience, Presented},
-    request::RequestId,
+    request::{RequestId, is_git},
     token,
 };
 
@@ -131,8 +131,9 @@ impl Platform {
     pub(crate) async fn caller_of(
         &self,
         headers: &HeaderMap,
-        is_git: bool,
+        path: &str,
     ) -> Option<ApiResult<Caller>> {
+        let is_git = is_git(path);
         let credentials = headers
             .get(header::AUTHORIZATION)?
             .to_str()
@@ -153,6 +154,7 @@ impl Platform {
             _ if is_git => Channel::Git,
             Some(agent) if agent.as_bytes().starts_with(CLI_USER_AGENT.as_bytes()) => Channel::Cli,
             Some(agent) if agent.as_bytes().starts_with(MCP_USER_AGENT.as_bytes()) => Channel::Mcp,
+            _ if path.starts_with("/clawhub/") => Channel::ClawHub,
             _ => Channel::Api,
         };
         Some(self.authenticate(&secret, channel).await)

@@ -86,7 +86,7 @@ async fn within_limits(
     // Git asks without credentials first, and offers them only after a 401. That is no failure,
     // and a 429 in its place would lock out every valid token at that address.
     let is_probe = is_git && !request.headers().contains_key(header::AUTHORIZATION);
-    if let Some(outcome) = platform.caller_of(request.headers(), is_git).await {
+    if let Some(outcome) = platform.caller_of(request.headers(), request.path()).await {
         let outcome = outcome
             .and_then(|caller| limits.admit(caller, now))
             .map(Rc::new);
@@ -107,7 +107,7 @@ async fn within_limits(
     })
 }
 
-fn is_git(path: &str) -> bool {
+pub(crate) fn is_git(path: &str) -> bool {
     path.starts_with("/git/")
 }
 

@@ -45,7 +45,7 @@ impl Limits {
     }
 
     /// Judges paths and sizes alone, so that nothing has to be read first.
-    pub(crate) fn check_sizes<'a>(
+    pub fn check_sizes<'a>(
         &self,
         files: impl Iterator<Item = (&'a str, u64)>,
     ) -> Result<(), Refusal> {

@@ -5,7 +5,7 @@ mod lifecycle;
 mod promotions;
 mod proposals;
 mod pushes;
-mod put;
+pub(crate) mod put;
 mod read;
 mod tenant;
 

@@ -7,12 +7,12 @@ use actix_web::{
     web::{self, Data, Path, Payload, Query},
 };
 use bytes::Bytes;
-use skillyard_api::{Outcome, PutOptions, PutSkill};
+use skillyard_api::{Outcome, PutOptions, PutSkill, Terms};
 use skillyard_blobs::{BlobError, Spool};
 use skillyard_domain::ItemName;
 use skillyard_platform::{ApiError, Authorized, rights::Contribute};
 use skillyard_skill::{
-    DOCUMENT, Limits, Refusal, Warning,
+    DOCUMENT, Limits, Package, Refusal, Warning,
     intake::{self, Found, Report},
 };
 
@@ -79,7 +79,11 @@ fn body_limit(limits: Limits) -> u64 {
         .saturating_add(1 << 20)
 }
 
-async fn receive(request: &HttpRequest, payload: Payload, limit: u64) -> Result<Bytes, ApiError> {
+pub(crate) async fn receive(
+    request: &HttpRequest,
+    payload: Payload,
+    limit: u64,
+) -> Result<Bytes, ApiError> {
     let too_large =
         || ApiError::too_large(format_args!("the body is over the limit of {limit} bytes"));
     let announced = request.get_header::<actix_web::http::header::ContentLength>();
@@ -106,13 +110,7 @@ fn read(
     options: PutOptions,
     limits: Limits,
 ) -> Result<Sent> {
-    let rules = intake::Options {
-        limits,
-        // `Checked` decides that, once it is known whether this is a draft.
-        allow_broken_kernel: true,
-        max_archive_bytes: body_limit(limits),
-        ..intake::Options::default()
-    };
+    let rules = rules(limits);
     let (mut draft, mut terms) = (options.draft, options.terms());
     let report = if is_json {
         let skill: PutSkill = serde_json::from_slice(&body).map_err(|cause| {
@@ -132,7 +130,30 @@ fn read(
         ..
     } = the_one(name, report)?;
     let checked = Checked::new(name, &package, &inspection, draft)?;
+    let (request, spool) = storing(checked, &package, terms)?;
+    Ok(Sent {
+        request,
+        spool,
+        warnings: inspection.warnings,
+    })
+}
 
+pub(crate) fn rules(limits: Limits) -> intake::Options {
+    intake::Options {
+        limits,
+        // `Checked` decides that, once it is known whether this is a draft.
+        allow_broken_kernel: true,
+        max_archive_bytes: body_limit(limits),
+        ..intake::Options::default()
+    }
+}
+
+/// The request that stores `package`, and its bytes. Blocks while it spools them.
+pub(crate) fn storing(
+    checked: Checked,
+    package: &Package,
+    terms: Terms,
+) -> Result<(Request, Spool)> {
     let mut spool = Spool::default();
     for (file, bytes) in package.iter() {
         spool.add(file.sha256, bytes).map_err(BlobError::from)?;
@@ -146,11 +167,7 @@ fn read(
         },
         terms,
     };
-    Ok(Sent {
-        request,
-        spool,
-        warnings: inspection.warnings,
-    })
+    Ok((request, spool))
 }
 
 fn files_of(skill: PutSkill) -> Result<Vec<(String, Bytes, bool)>, ApiError> {
@@ -172,7 +189,7 @@ fn files_of(skill: PutSkill) -> Result<Vec<(String, Bytes, bool)>, ApiError> {
 }
 
 /// Anything else in the body would be dropped unseen, so it is refused.
-fn the_one(name: &ItemName, mut report: Report) -> Result<Found> {
+pub(crate) fn the_one(name: &ItemName, mut report: Report) -> Result<Found> {
     if !report.refused.is_empty() {
         return Err(report.refused.swap_remove(0).into());
     }

@@ -2,6 +2,8 @@
 
 mod indexes;
 
+use std::sync::Arc;
+
 use actix_web::{
     get,
     web::{self, Data, Json, Query},
@@ -9,7 +11,10 @@ use actix_web::{
 pub(crate) use indexes::Indexes;
 use skillyard_api::{Hit, SearchQuery, SearchResults, Viewpoint};
 use skillyard_catalog::{Entry, View};
-use skillyard_platform::{ApiError, Authorized, rights::SignedIn};
+use skillyard_platform::{
+    ApiError, Authorized,
+    rights::{Right, SignedIn},
+};
 use skillyard_search::{Index, Match};
 use utoipa_actix_web::service_config::ServiceConfig;
 
@@ -36,17 +41,30 @@ async fn search_skills(
     query: Query<SearchQuery>,
 ) -> Result<Json<SearchResults>> {
     let view = registry.view(&proof, &from).await?;
-    let search = Search::checked(query.into_inner(), &view)?;
-    let mut indexes = Vec::with_capacity(view.shelves().len());
-    for (scope, _) in view.shelves() {
-        indexes.push(registry.index(&proof.also_in(scope)?).await?);
-    }
-    let results = if indexes.iter().map(Index::len).sum::<usize>() <= MAX_INLINE_SKILLS {
-        search.run(&view, &indexes)
-    } else {
-        web::block(move || search.run(&view, &indexes)).await?
-    };
+    let results = registry
+        .search(&proof, view.into(), query.into_inner())
+        .await?;
     Ok(Json(SearchResults { results }))
+}
+
+impl Registry {
+    /// The best first.
+    pub(crate) async fn search(
+        &self,
+        proof: &Authorized<impl Right>,
+        view: Arc<View>,
+        query: SearchQuery,
+    ) -> Result<Vec<Hit>> {
+        let search = Search::checked(query, &view)?;
+        let mut indexes = Vec::with_capacity(view.shelves().len());
+        for (scope, _) in view.shelves() {
+            indexes.push(self.index(&proof.also_in(scope)?).await?);
+        }
+        if indexes.iter().map(Index::len).sum::<usize>() <= MAX_INLINE_SKILLS {
+            return Ok(search.run(&view, &indexes));
+        }
+        Ok(web::block(move || search.run(&view, &indexes)).await?)
+    }
 }
 
 struct Search {
