@@ -11,7 +11,7 @@ use crate::server::{SCOPE, Server};
 /// A user with a home folder of their own.
 pub struct Cli {
     binary: PathBuf,
-    home: PathBuf,
+    pub home: PathBuf,
 }
 
 impl Cli {
@@ -30,33 +30,50 @@ impl Cli {
     }
 
     pub fn push(&self, server: &Server, folder: &Path) -> Command {
-        let mut command = self.against(server, "push");
+        let mut command = self.in_scope(server, "push");
         command.arg(folder);
         command
     }
 
     pub fn install(&self, server: &Server, selection: &[&str], folder: &Path) -> Command {
-        let mut command = self.against(server, "install");
+        let mut command = self.in_scope(server, "install");
         command.args(selection).arg("--dir").arg(folder);
+        command
+    }
+
+    /// Makes the home folder a project, whose skills go in `folder`.
+    pub fn add(&self, server: &Server, selection: &[&str], folder: &str) -> Command {
+        let mut command = self.in_scope(server, "add");
+        command.args(selection).args(["--dir", folder]);
+        command
+    }
+
+    pub fn sync(&self, server: &Server) -> Command {
+        self.against(server, "sync")
+    }
+
+    pub fn update(&self, server: &Server, folder: &Path) -> Command {
+        let mut command = self.against(server, "update");
+        command.args(["--all", "--dir"]).arg(folder);
+        command
+    }
+
+    fn in_scope(&self, server: &Server, subcommand: &str) -> Command {
+        let mut command = self.against(server, subcommand);
+        command.args(["--scope", SCOPE]);
         command
     }
 
     fn against(&self, server: &Server, subcommand: &str) -> Command {
         let mut command = self.command();
         command
-            .args([subcommand, "--scope", SCOPE])
+            .arg(subcommand)
             .env("SKILLYARD_URL", &server.url)
             .env("SKILLYARD_TOKEN", &server.token);
         command
     }
 
     fn command(&self) -> Command {
-        let mut command = Command::new(&self.binary);
-        command
-            .current_dir(&self.home)
-            .env_clear()
-            .env("HOME", &self.home)
-            .envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
-        command
+        process::at_home(&self.binary, &self.home)
     }
 }

@@ -1,4 +1,4 @@
-//! Times Skillyard beside `tar xzf`, nginx and OpenAI4S in one run, and prints Markdown tables.
+//! Times Skillyard beside `tar xzf`, nginx, `skills` and OpenAI4S in one run, and prints tables.
 //!
 //! Run it with `make bench`; `docs/performance.md` has the method.
 
@@ -10,7 +10,9 @@
 
 mod backend;
 mod cli;
+mod clients;
 mod corpus;
+mod install;
 mod measure;
 mod nginx;
 mod openai4s;
@@ -24,7 +26,7 @@ mod wrk;
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, ensure};
 
 use backend::Backend;
 use cli::Cli;
@@ -36,13 +38,16 @@ fn main() -> Result<()> {
     if !std::env::args().any(|argument| argument == "--bench") {
         return Ok(());
     }
-    wrk::require()?;
-    let search_only = match setting("SKILLYARD_BENCH_ONLY").as_deref() {
-        Ok("search") => true,
-        Ok(other) => bail!("SKILLYARD_BENCH_ONLY is `{other}`, and can only be `search`"),
-        Err(_) => false,
-    };
-    if !search_only {
+    let only = setting("SKILLYARD_BENCH_ONLY").ok();
+    ensure!(
+        matches!(only.as_deref(), None | Some("install" | "search")),
+        "SKILLYARD_BENCH_ONLY can only be `install` or `search`"
+    );
+    let wanted = |part| only.as_deref().is_none_or(|only| only == part);
+    if wanted("search") {
+        wrk::require()?;
+    }
+    if wanted("install") {
         nginx::program()?;
     }
 
@@ -57,14 +62,19 @@ fn main() -> Result<()> {
         corpus,
     };
 
-    if !search_only {
+    if only.is_none() {
         let mut columns = Vec::new();
         for backend in [Backend::Embedded, Backend::Team] {
             columns.push((backend, bench.run(backend)?));
         }
         println!("{}", report::render(&columns));
     }
-    print!("{}", search::run(&bench)?);
+    if wanted("install") {
+        println!("{}", install::run(&bench)?);
+    }
+    if wanted("search") {
+        print!("{}", search::run(&bench)?);
+    }
     Ok(())
 }
 

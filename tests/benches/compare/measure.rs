@@ -18,7 +18,7 @@ pub const INSTALL_RUNS: usize = 9;
 pub const READ_RUNS: usize = 5;
 pub const READ_SECONDS: u32 = 3;
 
-const EVERYTHING: &[&str] = &["--all", "--with-collections"];
+pub const EVERYTHING: &[&str] = &["--all", "--with-collections"];
 
 /// One figure from each run.
 #[derive(Default)]
@@ -39,14 +39,20 @@ impl Samples {
     }
 }
 
+/// In seconds.
+#[derive(Default)]
+pub struct Installs {
+    pub all: Samples,
+    pub one: Samples,
+    pub tar: Samples,
+}
+
 /// Times are in seconds, reads per second.
 #[derive(Default)]
 pub struct Figures {
     pub push: Samples,
     pub repeated_push: Samples,
-    pub install_all: Samples,
-    pub tar: Samples,
-    pub install_one: Samples,
+    pub installs: Installs,
     pub reads: Samples,
     pub nginx: Samples,
     pub resident_bytes: u64,
@@ -73,7 +79,10 @@ impl Bench {
         let tree = fresh_folder(&self.scratch)?;
         process::output(&mut self.new_user()?.install(&server, EVERYTHING, &tree))?;
         self.corpus.verify_in(&tree)?;
-        self.install(&server, &tree, &mut figures)?;
+        let tarball = Tarball::of(&tree, &self.corpus.names(), &self.scratch)?;
+        for _ in 0..INSTALL_RUNS {
+            self.install(&server, &tarball, &mut figures.installs)?;
+        }
 
         eprintln!("{}: reading", backend.title());
         self.read(&server, &tree, &mut figures)?;
@@ -86,6 +95,13 @@ impl Bench {
         Cli::new(&self.binary, &self.scratch)
     }
 
+    /// A new server with the embedded database, which holds the corpus.
+    pub fn loaded_server(&self) -> Result<Server> {
+        let server = Server::start(&self.binary, Backend::Embedded, &self.scratch)?;
+        process::output(&mut self.new_user()?.push(&server, &self.corpus.folder))?;
+        Ok(server)
+    }
+
     /// Each push gets a new server, which has none of the blobs.
     fn push(&self, backend: Backend, figures: &mut Figures) -> Result<Server> {
         let server = Server::start(&self.binary, backend, &self.scratch)?;
@@ -95,32 +111,28 @@ impl Bench {
         Ok(server)
     }
 
-    fn install(&self, server: &Server, tree: &Path, figures: &mut Figures) -> Result<()> {
-        let tarball = Tarball::of(tree, &self.corpus.names(), &self.scratch)?;
-        let one = self.corpus.median_skill();
-        for _ in 0..INSTALL_RUNS {
-            let folder = fresh_folder(&self.scratch)?;
-            figures
-                .tar
-                .add(process::seconds(&mut tarball.extract(&folder))?);
-            self.corpus.verify_in(&folder)?;
+    /// One run of each.
+    pub fn install(&self, server: &Server, tarball: &Tarball, times: &mut Installs) -> Result<()> {
+        let folder = fresh_folder(&self.scratch)?;
+        times
+            .tar
+            .add(process::seconds(&mut tarball.extract(&folder))?);
+        self.corpus.verify_in(&folder)?;
 
-            let folder = fresh_folder(&self.scratch)?;
-            let mut install = self.new_user()?.install(server, EVERYTHING, &folder);
-            figures.install_all.add(process::seconds(&mut install)?);
-            self.corpus.verify_in(&folder)?;
+        let folder = fresh_folder(&self.scratch)?;
+        let mut install = self.new_user()?.install(server, EVERYTHING, &folder);
+        times.all.add(process::seconds(&mut install)?);
+        self.corpus.verify_in(&folder)?;
 
-            let folder = fresh_folder(&self.scratch)?;
-            let mut install = self.new_user()?.install(server, &[&one.name], &folder);
-            figures.install_one.add(process::seconds(&mut install)?);
-            one.verify_in(&folder)?;
-        }
-        Ok(())
+        let (one, folder) = (self.corpus.median_skill(), fresh_folder(&self.scratch)?);
+        let mut install = self.new_user()?.install(server, &[&one.name], &folder);
+        times.one.add(process::seconds(&mut install)?);
+        one.verify_in(&folder)
     }
 
     fn read(&self, server: &Server, tree: &Path, figures: &mut Figures) -> Result<()> {
         let names = self.corpus.names();
-        let nginx = Nginx::serve(tree, &names, &self.scratch)?;
+        let nginx = Nginx::serve_documents(tree, &names, &self.scratch)?;
         let load = Load::over(tree, &names, &server.token, &self.scratch)?;
         load.verify(&nginx.url)?;
         load.verify(&server.url)?;

@@ -1,7 +1,7 @@
 //! nginx serving static files without authentication: the practical limit of a read.
 
 use std::fs;
-use std::os::unix::fs::MetadataExt;
+use std::os::unix::fs::{MetadataExt, symlink};
 use std::path::Path;
 use std::process::Command;
 
@@ -17,14 +17,19 @@ pub struct Nginx {
 
 impl Nginx {
     /// Serves the `SKILL.md` of each named folder of `tree`, at the path that Skillyard gives it.
-    pub fn serve(tree: &Path, names: &[&str], scratch: &Path) -> Result<Self> {
-        let prefix = process::fresh_folder(scratch)?;
+    pub fn serve_documents(tree: &Path, names: &[&str], scratch: &Path) -> Result<Self> {
+        let www = process::fresh_folder(scratch)?;
         for name in names {
-            let copy = prefix.join(format!("www{}", document_path(name)));
+            let copy = www.join(document_path(name).trim_start_matches('/'));
             fs::create_dir_all(copy.parent().context("a document has a folder")?)?;
             fs::copy(tree.join(name).join("SKILL.md"), copy)?;
         }
+        Self::serve(&www, scratch)
+    }
 
+    pub fn serve(www: &Path, scratch: &Path) -> Result<Self> {
+        let prefix = process::fresh_folder(scratch)?;
+        symlink(www, prefix.join("www"))?;
         let address = process::free_address()?;
         // Under root the workers would become `nobody`, who may not read the scratch folder.
         let user = if fs::metadata(&prefix)?.uid() == 0 {

@@ -1,5 +1,6 @@
 //! Running and timing other programs.
 
+use std::ffi::OsStr;
 use std::net::{Ipv4Addr, SocketAddr, TcpListener};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
@@ -9,6 +10,17 @@ use anyhow::{Context, Result, bail, ensure};
 use reqwest::blocking::Client;
 
 const START_TIMEOUT: Duration = Duration::from_secs(60);
+
+/// A command that runs in `home`, with none of the caller's settings but `PATH`.
+pub fn at_home(program: impl AsRef<OsStr>, home: &Path) -> Command {
+    let mut command = Command::new(program);
+    command
+        .current_dir(home)
+        .env_clear()
+        .env("HOME", home)
+        .envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
+    command
+}
 
 /// Runs a command that must succeed, and returns its standard output.
 pub fn output(command: &mut Command) -> Result<String> {

@@ -9,12 +9,12 @@ type Cell = fn(&Figures) -> String;
 const ROWS: &[(&str, Cell)] = &[
     ("Push the corpus", |run| time(&run.push)),
     ("Push it again, unchanged", |run| time(&run.repeated_push)),
-    ("Install the corpus", |run| time(&run.install_all)),
-    ("`tar xzf` of the same tree", |run| time(&run.tar)),
+    ("Install the corpus", |run| time(&run.installs.all)),
+    ("`tar xzf` of the same tree", |run| time(&run.installs.tar)),
     ("**Install time / `tar` time**", |run| {
-        ratio(&run.install_all, &run.tar)
+        ratio(&run.installs.all, &run.installs.tar)
     }),
-    ("Install one skill", |run| time(&run.install_one)),
+    ("Install one skill", |run| time(&run.installs.one)),
     ("Read a `SKILL.md`, with a token", |run| rate(&run.reads)),
     ("nginx, static, no token check", |run| rate(&run.nginx)),
     ("**Read rate / nginx rate**", |run| {
@@ -43,7 +43,17 @@ pub fn render(columns: &[(Backend, Figures)]) -> String {
     )
 }
 
-fn time(samples: &Samples) -> String {
+/// A table of one backend's figures, each beside its title.
+pub fn column(backend: Backend, rows: &[(&str, String)]) -> String {
+    let mut table = format!("| Work | {} |\n| --- | ---: |\n", backend.title());
+    table.extend(
+        rows.iter()
+            .map(|(work, figure)| format!("| {work} | {figure} |\n")),
+    );
+    table
+}
+
+pub fn time(samples: &Samples) -> String {
     let (low, high) = samples.range();
     let [median, low, high] = [samples.median(), low, high].map(|seconds| seconds * 1000.0);
     format!("{median:.0} ms ({low:.0}–{high:.0})")

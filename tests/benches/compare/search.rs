@@ -31,8 +31,7 @@ pub fn run(bench: &Bench) -> Result<String> {
         .map(Query::target)
         .collect::<Result<_>>()?;
     let targets: Vec<_> = targets.iter().map(String::as_str).collect();
-    let server = Server::start(&bench.binary, Backend::Embedded, &bench.scratch)?;
-    process::output(&mut bench.new_user()?.push(&server, &bench.corpus.folder))?;
+    let server = bench.loaded_server()?;
     let first = first_search(&server, targets[0])?;
     let answers = ask(&server, &targets)?;
 
@@ -81,13 +80,9 @@ pub fn run(bench: &Bench) -> Result<String> {
             ("60,489 skills: resident memory", memory(&server)?),
         ]);
     }
-    let rows = rows
-        .iter()
-        .map(|(work, figure)| format!("| {work} | {figure} |\n"));
     Ok(format!(
-        "| Work | {} |\n| --- | ---: |\n{}\nMedians of {RUNS} runs, over {} queries.\n",
-        Backend::Embedded.title(),
-        rows.collect::<String>(),
+        "{}\nMedians of {RUNS} runs, over {} queries.\n",
+        report::column(Backend::Embedded, &rows),
         targets.len(),
     ))
 }
