@@ -1,11 +1,13 @@
 //! `skillyard search`
 
 use anyhow::Result;
-use skillyard_api::{Hit, SearchQuery};
+use serde_json::json;
+use skillyard_api::{Hit, SearchQuery, Viewpoint};
 use skillyard_domain::ItemName;
+use skillyard_sources::{Match, Source};
 
 use crate::{
-    Exit, context::Context, error::Advise, render, spec::ViewArgs, target::SEE_PROJECTS,
+    Exit, context::Context, error::Advise, render, sources, spec::ViewArgs, target::SEE_PROJECTS,
     text::unwrap_lines,
 };
 
@@ -34,7 +36,13 @@ pub(crate) struct Args {
     /// Only the members of this collection
     #[arg(long, value_name = "ID")]
     collection: Option<ItemName>,
+
+    /// Search here, in place of the registry: `clawhub:`, `github:owner/repo`, a URL or `./folder`
+    #[arg(long, value_name = "SOURCE")]
+    source: Option<Source>,
 }
+
+const NO_MATCH: &str = "no skill matches";
 
 pub(crate) async fn run(args: Args, ctx: &Context) -> Result<Exit> {
     let query = SearchQuery {
@@ -43,14 +51,43 @@ pub(crate) async fn run(args: Args, ctx: &Context) -> Result<Exit> {
         tag: args.tag,
         collection: args.collection.as_ref().map(ItemName::bare).cloned(),
     };
-    let found = ctx
-        .client()?
-        .search(&args.view.viewpoint(ctx)?, &query)
+    let (client, viewpoint) = match &args.source {
+        None => (ctx.client()?.clone(), args.view.viewpoint(ctx)?),
+        Some(source) => match sources::registry_client(ctx, source)? {
+            Some(client) => (client, viewpoint_in(source, args.view)),
+            None => return search_source(ctx, source, &query).await,
+        },
+    };
+    let found = client
+        .search(&viewpoint, &query)
         .await
         .if_missing(SEE_PROJECTS)?;
     let header = ["NAME", "SCORE", "SCOPE", "DESCRIPTION"];
     let rows = found.results.iter().map(row);
-    render::list(&ctx.printer, &found, header, rows, "no skill matches");
+    render::list(&ctx.printer, &found, header, rows, NO_MATCH);
+    Ok(Exit::Success)
+}
+
+/// The default scope belongs to this run's own registry, so only the flags count in another.
+fn viewpoint_in(source: &Source, view: ViewArgs) -> Viewpoint {
+    let own = source.registry().and_then(|(_, scope)| scope.cloned());
+    Viewpoint {
+        project: view.scope.project,
+        agent: view.scope.agent,
+        scope: view.scope.scope.or(own),
+        names: view.names,
+    }
+}
+
+async fn search_source(ctx: &Context, source: &Source, query: &SearchQuery) -> Result<Exit> {
+    let results = sources::search(source, query).await?;
+    let document = json!({"source": source.to_string(), "results": results});
+    let row = |it: &Match| {
+        let score = format!("{:.1}", it.score);
+        [it.name.clone(), score, it.description.clone()]
+    };
+    let (header, rows) = (["NAME", "SCORE", "DESCRIPTION"], results.iter().map(row));
+    render::list(&ctx.printer, &document, header, rows, NO_MATCH);
     Ok(Exit::Success)
 }
 
