@@ -166,6 +166,8 @@ pub mod feed_event {
     pub const RESET: &str = "reset";
     /// Its data is a [`Notice`](super::Notice).
     pub const CHANGE: &str = "change";
+    /// A switch or a role has changed what the caller may see. It names nothing.
+    pub const VIEW: &str = "view";
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]

@@ -8,19 +8,22 @@ use skillyard_client::{Address, Client, Credential, Waiting};
 use skillyard_domain::Scope;
 use tokio::sync::OnceCell;
 
-use crate::{Globals, credentials, error::Failure, logins::Logins, printer::Printer};
+use crate::{
+    Globals, credentials, error::Failure, logins::Logins, printer::Printer, project::Location,
+};
 
 pub(crate) struct Context {
     pub printer: Printer,
     url: Option<String>,
     waiting: Waiting,
     session: OnceLock<Session>,
+    project_scope: OnceLock<Option<Scope>>,
     identity: OnceCell<WhoAmI>,
 }
 
 struct Session {
     client: Client,
-    default_scope: Scope,
+    saved_scope: Option<Scope>,
 }
 
 impl Context {
@@ -34,6 +37,7 @@ impl Context {
                 Waiting::Wait
             },
             session: OnceLock::new(),
+            project_scope: OnceLock::new(),
             identity: OnceCell::new(),
         }
     }
@@ -53,9 +57,27 @@ impl Context {
         Ok(self.connect(address, credential)?)
     }
 
-    /// Where writes go when no scope is named.
+    /// Where writes go when no scope is named: as `skillyard.toml` says, else as the login does.
     pub(crate) fn default_scope(&self) -> Result<Scope> {
-        Ok(self.session()?.default_scope.clone())
+        let saved = self.session()?.saved_scope.as_ref();
+        let scope = self.project_scope()?.or(saved);
+        Ok(scope.cloned().unwrap_or(Scope::Personal))
+    }
+
+    /// A manifest for another registry says nothing about this one's scopes.
+    fn project_scope(&self) -> Result<Option<&Scope>> {
+        if let Some(scope) = self.project_scope.get() {
+            return Ok(scope.as_ref());
+        }
+        let scope = match Location::nearest().map(|it| it.load()).transpose()? {
+            Some(project) => {
+                let own = self.client()?.address();
+                let applies = project.registry()?.is_none_or(|named| named == *own);
+                project.manifest.scope.filter(|_| applies)
+            }
+            None => None,
+        };
+        Ok(self.project_scope.get_or_init(|| scope).as_ref())
     }
 
     /// Who the token belongs to. Asks the registry once.
@@ -107,7 +129,7 @@ impl Context {
         let (credential, scope) = credentials::find(&address)?;
         let session = Session {
             client: self.connect(address, credential)?,
-            default_scope: scope.unwrap_or(Scope::Personal),
+            saved_scope: scope,
         };
         Ok(self.session.get_or_init(|| session))
     }

@@ -114,7 +114,7 @@ pub fn scope_of(event: &Event) -> Option<&ScopeId> {
 pub struct Batch {
     pub after: i64,
     pub through: i64,
-    /// Its events about skills and collections, oldest first.
+    /// Its events of the topics asked for, oldest first.
     pub records: Vec<Record>,
 }
 
@@ -122,13 +122,25 @@ pub struct Batch {
 pub async fn about_skills(
     db: &impl ConnectionTrait,
     tenant: &TenantId,
+    range: (i64, i64),
+    limit: u64,
+) -> Result<Batch, DbErr> {
+    let topics = [Topic::Pointers, Topic::Versions];
+    about(db, tenant, &topics, range, limit).await
+}
+
+/// As [`about_skills`], for any topics.
+pub async fn about(
+    db: &impl ConnectionTrait,
+    tenant: &TenantId,
+    topics: &[Topic],
     (after, head): (i64, i64),
     limit: u64,
 ) -> Result<Batch, DbErr> {
     let rows = event::Entity::of(tenant)
         .filter(event::Column::Sequence.gt(after))
         .filter(event::Column::Sequence.lte(head))
-        .filter(event::Column::Topic.is_in([Topic::Pointers, Topic::Versions].map(Topic::as_str)))
+        .filter(event::Column::Topic.is_in(topics.iter().map(|topic| topic.as_str())))
         .order_by_asc(event::Column::Sequence)
         .limit(limit)
         .all(db)

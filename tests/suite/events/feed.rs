@@ -60,8 +60,9 @@ impl Feed {
 
     /// `TYPE NAME` of each change before that of the skill `end`.
     fn until_end(&mut self) -> Vec<String> {
-        let changes = std::iter::repeat_with(|| self.event().unwrap().1);
-        changes
+        let events = std::iter::repeat_with(|| self.event().unwrap());
+        events
+            .filter_map(|(event, data)| (event == "change").then_some(data))
             .take_while(|change| change["name"] != "end")
             .map(|change| format!("{} {}", change["type"], change["name"]).replace('"', ""))
             .collect()

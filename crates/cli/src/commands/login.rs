@@ -23,22 +23,29 @@ use crate::{
 pub(crate) struct Args {
     /// The registry [default: the current one]
     #[arg(value_name = "URL")]
-    address: Option<String>,
+    pub address: Option<String>,
 
     /// Whose identity provider to sign in with [default: SKILLYARD_TENANT, the last one, `default`]
     #[arg(long, conflicts_with = "token")]
-    tenant: Option<TenantId>,
+    pub tenant: Option<TenantId>,
 
     /// Save an API token instead; safer on standard input, where other users cannot see it
     #[arg(long)]
-    token: Option<SecretString>,
+    pub token: Option<SecretString>,
 
     /// Where writes go when no scope is named [default: personal]
     #[arg(long)]
-    scope: Option<Scope>,
+    pub scope: Option<Scope>,
 }
 
 pub(crate) async fn run(args: Args, ctx: &Context) -> Result<Exit> {
+    let (address, me, scope) = sign_in(args, ctx).await?;
+    ctx.printer.json(&Standing::new(&address, &me, &scope));
+    Ok(Exit::Success)
+}
+
+/// Saves the login, and gives whose it is and where its writes go.
+pub(super) async fn sign_in(args: Args, ctx: &Context) -> Result<(Address, WhoAmI, Scope)> {
     let printer = &ctx.printer;
     let address = match &args.address {
         Some(text) => parse_address(text)?,
@@ -79,7 +86,6 @@ pub(crate) async fn run(args: Args, ctx: &Context) -> Result<Exit> {
         .context("cannot save the login")?
         .unwrap_or(Scope::Personal);
 
-    printer.json(&Standing::new(&address, &me, &scope));
     printer.status(
         "Signed in",
         format_args!(
@@ -100,7 +106,7 @@ pub(crate) async fn run(args: Args, ctx: &Context) -> Result<Exit> {
     if source_from_environment().is_some() {
         printer.note("the token in the environment overrides this login while it is set");
     }
-    Ok(Exit::Success)
+    Ok((address, me, scope))
 }
 
 async fn identify(

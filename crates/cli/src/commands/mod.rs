@@ -48,7 +48,7 @@ mod trust;
 mod uninstall;
 mod update;
 mod user;
-mod watch;
+pub(crate) mod watch;
 mod webhook;
 mod whoami;
 

@@ -34,7 +34,26 @@ struct Watch<'a> {
     scope: Option<Scope>,
     /// None until the first connection is made.
     last_id: Option<String>,
-    retry_in: Duration,
+    backoff: Backoff,
+}
+
+/// The waits between tries, each longer than the last.
+#[derive(Default)]
+pub(crate) struct Backoff(Option<Duration>);
+
+impl Backoff {
+    /// Whether nothing has been waited for yet.
+    pub fn is_fresh(&self) -> bool {
+        self.0.is_none()
+    }
+
+    /// Spread out, since every watcher of a replica loses it at the same moment.
+    pub fn next_wait(&mut self) -> Duration {
+        let longest = self
+            .0
+            .map_or(FIRST_RETRY, |last| (2 * last).min(LONGEST_RETRY));
+        self.0.insert(longest).mul_f32(0.5 + fastrand::f32() / 2.0)
+    }
 }
 
 pub(crate) async fn run(args: Args, ctx: &Context) -> Result<Exit> {
@@ -42,22 +61,20 @@ pub(crate) async fn run(args: Args, ctx: &Context) -> Result<Exit> {
         ctx,
         scope: args.scope,
         last_id: None,
-        retry_in: FIRST_RETRY,
+        backoff: Backoff::default(),
     };
     loop {
         match watch.follow().await {
             Ok(ControlFlow::Break(())) => return Ok(Exit::Success),
             Ok(ControlFlow::Continue(())) => {}
             Err(error) if watch.last_id.is_some() && may_pass(&error) => {
-                if watch.retry_in == FIRST_RETRY {
+                if watch.backoff.is_fresh() {
                     ctx.printer.warn(format_args!("{error}; trying again"));
                 }
             }
             Err(error) => return Err(error),
         }
-        // Spread out, since every watcher of a replica loses it at the same moment.
-        tokio::time::sleep(watch.retry_in.mul_f32(0.5 + fastrand::f32() / 2.0)).await;
-        watch.retry_in = (2 * watch.retry_in).min(LONGEST_RETRY);
+        tokio::time::sleep(watch.backoff.next_wait()).await;
     }
 }
 
@@ -72,7 +89,7 @@ impl Watch<'_> {
             if self.last_id.replace(event.id).is_none() {
                 printer.note(format_args!("watching {}", client.address()));
             }
-            self.retry_in = FIRST_RETRY;
+            self.backoff = Backoff::default();
             let line = match &event.notice {
                 Some(notice) if printer.is_json() => {
                     escape_json(&serde_json::to_string(notice)?).into_owned()

@@ -17,7 +17,7 @@ use tokio_util::sync::CancellationToken;
 use super::{position, tail::Seat};
 use crate::events::{
     head::HeadWatch,
-    notice::{Audience, notice},
+    notice::{Audience, changes_view, notice},
 };
 
 /// Never shifted by events, so that its rhythm tells nothing of hidden ones.
@@ -146,6 +146,11 @@ impl Follower {
             {
                 let data = serde_json::to_string(&notice).map_err(ApiError::internal)?;
                 frames += &self.frame(feed_event::CHANGE, record.sequence, &data)?;
+            } else if record.sequence > self.position.sequence
+                && scope.is_none()
+                && changes_view(&record.event, &actor)
+            {
+                frames += &self.frame(feed_event::VIEW, record.sequence, "{}")?;
             }
         }
         self.position.sequence = batch.through;

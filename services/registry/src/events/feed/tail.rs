@@ -7,13 +7,19 @@ use std::{
 
 use skillyard_db::{
     Db, DbErr, Head,
-    log::{self, Batch},
+    log::{self, Batch, Topic},
 };
 use skillyard_domain::TenantId;
 use skillyard_platform::{ApiError, ApiResult};
 
 const MAX_STREAMS_PER_TOKEN: usize = 256;
 const BATCH_EVENTS: u64 = 500;
+const TOPICS: [Topic; 4] = [
+    Topic::Pointers,
+    Topic::Versions,
+    Topic::Switches,
+    Topic::Access,
+];
 
 /// An entry exists while its tenant has a stream.
 static TAILS: LazyLock<Mutex<HashMap<TenantId, Tail>>> = LazyLock::new(Mutex::default);
@@ -66,7 +72,7 @@ impl Seat {
         }
         let range = (position.sequence, head.sequence);
         let batch =
-            Arc::new(log::about_skills(db.reader(), &self.tenant, range, BATCH_EVENTS).await?);
+            Arc::new(log::about(db.reader(), &self.tenant, &TOPICS, range, BATCH_EVENTS).await?);
         *last_read = Some((position.epoch, Arc::clone(&batch)));
         Ok(batch)
     }

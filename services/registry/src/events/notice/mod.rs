@@ -5,7 +5,7 @@ mod tests;
 
 use skillyard_api::{Notice, NoticeDetail, NoticeKind};
 use skillyard_domain::{
-    Actor, Event, ItemName, Move, ProposalState, Record, ScopeId, UserId,
+    Actor, Event, ItemName, Level, Move, ProposalState, Record, Scope, ScopeId, UserId,
     policy::{Action, allows},
 };
 
@@ -101,6 +101,31 @@ pub(super) fn notice(record: &Record, audience: Audience<'_>) -> Option<Notice> 
         actor_kind: record.origin.kind,
         detail,
     })
+}
+
+/// Whether `event` may have changed which skills `actor` sees, with no pointer moving.
+pub(super) fn changes_view(event: &Event, actor: &Actor) -> bool {
+    let audience = Audience::Caller(actor);
+    match event {
+        Event::MemberChanged { user, .. } | Event::UserChanged { user, .. } => {
+            *user == actor.user.id
+        }
+        Event::SwitchSet {
+            level, scope, name, ..
+        } => {
+            let applies = match level {
+                Level::Tenant => true,
+                Level::Project(project) => audience.follows(&ScopeId::Project(project.clone())),
+                Level::User(user) => *user == actor.user.id,
+            };
+            let is_visible = match scope {
+                Scope::Project(project) => audience.follows(&ScopeId::Project(project.clone())),
+                _ => true,
+            };
+            applies && is_visible && audience.admits(name)
+        }
+        _ => false,
+    }
 }
 
 impl Audience<'_> {

@@ -126,3 +126,18 @@ fn a_move_names_nothing_else_that_is_hidden() {
     assert_eq!(source(Audience::Caller(&admin)), None);
     assert_eq!(source(Audience::Webhook), None);
 }
+
+#[test]
+fn a_switch_is_heard_only_by_those_whose_view_it_changes() {
+    let hears = |level: &str, scope: &str, role| {
+        let event =
+            json!({ "type": "switch_set", "level": level, "scope": scope, "name": "tides" });
+        changes_view(&serde_json::from_value(event).unwrap(), &actor("mia", role))
+    };
+    for (level, scope) in [("project:lab", "org"), ("tenant", "project:lab")] {
+        assert!(hears(level, scope, Some(Role::Viewer)));
+        assert!(!hears(level, scope, None));
+    }
+    assert!(hears("user:mia", "org", None));
+    assert!(!hears("user:peer", "org", None));
+}

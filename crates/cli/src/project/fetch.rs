@@ -1,0 +1,121 @@
+//! Asking one source, and keeping what it sends in the content cache.
+
+use std::collections::HashSet;
+
+use anyhow::Result;
+use skillyard_api::{BundleRequest, Held, Refused};
+use skillyard_domain::Upstream;
+use skillyard_installer::{Cache, Download, Locked, Offer, Receipt};
+
+use super::{Project, places::Supplier};
+use crate::{
+    context::Context,
+    error::Failure,
+    installing::blocking,
+    sources::{self, Obtained},
+};
+
+/// What one sync knows before it asks anything.
+pub(super) struct Fetcher<'a> {
+    pub ctx: &'a Context,
+    pub project: &'a Project,
+    pub cache: &'a Cache,
+    pub locked: &'a [Locked],
+    pub installed: Vec<Receipt>,
+    pub dry_run: bool,
+}
+
+/// The files of every offer are in the cache, but after a dry run.
+#[derive(Default)]
+pub(super) struct Answer {
+    pub offers: Vec<Offer>,
+    pub refused: Vec<Refused>,
+}
+
+/// What the targets are to hold.
+#[derive(Default)]
+pub(super) struct Resolution {
+    pub answer: Answer,
+    /// Each offer, and what stays as it is since its source could not answer for it.
+    pub skills: Vec<Locked>,
+}
+
+impl Fetcher<'_> {
+    pub async fn fetch(
+        &self,
+        source: Option<&str>,
+        mut request: BundleRequest,
+        locked: Option<&Upstream>,
+    ) -> Result<Answer> {
+        request.list_only |= self.dry_run;
+        let (cache, keeps) = (self.cache.clone(), !request.list_only);
+        let (address, scope) = match self.project.supplier(self.ctx, source)? {
+            Supplier::Registry(address, scope) => (address, scope),
+            Supplier::Other(source) => {
+                let Obtained {
+                    offers,
+                    packages,
+                    refused,
+                } = sources::obtain(self.ctx, &source, &request, locked, None).await?;
+                return blocking(move || {
+                    let mut new = packages
+                        .iter()
+                        .filter(|it| keeps && !cache.contains(it.manifest().id()));
+                    new.try_for_each(|package| cache.put(package))?;
+                    Ok(Answer { offers, refused })
+                })
+                .await;
+            }
+        };
+        let client = self.ctx.client_for(address.clone()).map_err(|error| {
+            Failure::of(&error).hint(format!(
+                "If you trust it, run `skillyard login {address}`; \
+                 SKILLYARD_TOKEN goes only to the registry that SKILLYARD_URL names"
+            ))
+        })?;
+        let address = address.to_string();
+        request.scope = request.scope.or(scope);
+        request.have = self.held(source, &address);
+        let stream = client.bundle(&request).await?;
+        blocking(move || {
+            let mut download = Download::open(&address, &request, None, stream)?;
+            let (mut offers, mut refused) = (Vec::new(), download.refused().to_vec());
+            for (index, offer) in download.offers().to_vec().into_iter().enumerate() {
+                if keeps && !cache.contains(offer.item.files.id()) {
+                    match download.take(index, |id| cache.get(id)) {
+                        Ok(package) => cache.put(&package)?,
+                        Err(reason) => {
+                            refused.push(Refused {
+                                name: offer.item.name.to_string(),
+                                code: reason.code().to_owned(),
+                                message: reason.to_string(),
+                            });
+                            continue;
+                        }
+                    }
+                }
+                offers.push(offer);
+            }
+            Ok(Answer { offers, refused })
+        })
+        .await
+    }
+
+    /// A registry is told only of what came from it.
+    fn held(&self, source: Option<&str>, address: &str) -> Vec<Held> {
+        let items = self.installed.iter().map(|receipt| &receipt.item);
+        let installed = (items.filter(|item| item.origin.source() == address))
+            .map(|item| (&item.name, item.files.id()));
+        let locked = (self.locked.iter())
+            .filter(|it| it.source.as_deref() == source)
+            .map(|it| (&it.name, it.version_id));
+        let mut seen = HashSet::new();
+        (installed.chain(locked))
+            .filter(|held| seen.insert(*held) && self.cache.contains(held.1))
+            .map(|(name, version_id)| Held {
+                name: name.clone(),
+                version_id,
+            })
+            .collect()
+    }
+}

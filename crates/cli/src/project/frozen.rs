@@ -1,0 +1,181 @@
+//! Resolving a manifest to exactly what its lockfile says, or not at all.
+
+use anyhow::{Context as _, Result};
+use skillyard_domain::Upstream;
+use skillyard_installer::{Item, Listing, Locked, Offer, Origin, Provenance};
+
+use super::{
+    fetch::{Answer, Fetcher, Resolution},
+    places::Supplier,
+    requests,
+};
+use crate::{error::Failure, text::some_of};
+
+/// Stands in a receipt for who fetched a version, which only a registry can say.
+const UNKNOWN_USER: &str = "offline";
+
+impl Fetcher<'_> {
+    pub async fn frozen(&self, offline: bool) -> Result<Resolution> {
+        let mut fetched = Answer::default();
+        for source in self
+            .project
+            .manifest
+            .sources()
+            .into_iter()
+            .filter(|_| !offline)
+        {
+            let answer = self.fetch_locked(source).await?;
+            fetched.offers.extend(answer.offers);
+            fetched.refused.extend(answer.refused);
+        }
+        if !fetched.refused.is_empty() {
+            let failure = Failure::new("lock_unavailable", "nothing was changed");
+            let hint = "Run `skillyard sync` to follow what is live";
+            let refused = fetched.refused;
+            return Err(Failure { refused, ..failure }.hint(hint).into());
+        }
+        let (mut offers, mut lacking) = (Vec::new(), Vec::new());
+        for locked in self.locked {
+            let mut items = fetched.offers.iter().map(|offer| &offer.item);
+            let item = match items.find(|item| is_version(item, locked)) {
+                Some(item) => Some(item.clone()),
+                None => self.at_hand(locked)?,
+            };
+            match item {
+                Some(item) => offers.push(offer(item, locked)),
+                None => lacking.push(locked),
+            }
+        }
+        if !lacking.is_empty() {
+            return Err(unavailable(&lacking, offline).into());
+        }
+        let refused = Vec::new();
+        Ok(Resolution {
+            answer: Answer { offers, refused },
+            skills: self.locked.to_vec(),
+        })
+    }
+
+    /// A registry is asked even for what is cached, since it may have withdrawn a version.
+    async fn fetch_locked(&self, source: Option<&str>) -> Result<Answer> {
+        let skills = (self.locked.iter()).filter(|it| it.source.as_deref() == source);
+        let Supplier::Other(other) = self.project.supplier(self.ctx, source)? else {
+            let mut request = requests::exact(skills);
+            if source.is_none() {
+                (request.project, request.agent) = self.project.manifest.view();
+            }
+            return self.fetch(source, request, None).await;
+        };
+        let mut lacking: Vec<_> = skills
+            .filter(|it| !self.cache.contains(it.version_id))
+            .collect();
+        let mut whole = Answer::default();
+        while let Some(&first) = lacking.first() {
+            let together = lacking.extract_if(.., |it| it.from == first.from);
+            let mut request = requests::exact(together);
+            request.with_guides = true;
+            let upstream = upstream(&other.to_string(), first);
+            let answer = self.fetch(source, request, upstream.as_ref()).await?;
+            whole.offers.extend(answer.offers);
+            whole.refused.extend(answer.refused);
+        }
+        Ok(whole)
+    }
+
+    /// From the cache, under its receipt if it has one.
+    fn at_hand(&self, locked: &Locked) -> Result<Option<Item>> {
+        let Some(package) = self.cache.get(locked.version_id) else {
+            return Ok(None);
+        };
+        let supplier = self.project.supplier(self.ctx, locked.source.as_deref())?;
+        let origin = match (supplier, locked.from.clone()) {
+            (
+                Supplier::Registry(address, _),
+                Provenance::Registry {
+                    tenant,
+                    scope,
+                    number,
+                },
+            ) => Some(Origin::Registry(Listing {
+                address: address.to_string(),
+                tenant,
+                user: UNKNOWN_USER.parse()?,
+                scope,
+                number,
+                generation: 0,
+            })),
+            (Supplier::Other(source), _) => {
+                upstream(&source.to_string(), locked).map(Origin::Source)
+            }
+            (Supplier::Registry(..), Provenance::Fetched { .. }) => None,
+        };
+        let origin = origin.with_context(|| {
+            format!(
+                "the lockfile's entry for `{}` does not fit its source",
+                locked.name
+            )
+        })?;
+        let mut installed = self.installed.iter().map(|receipt| &receipt.item);
+        let known =
+            installed.find(|it| is_version(it, locked) && it.origin.is_same_source(&origin));
+        Ok(Some(known.cloned().unwrap_or_else(|| Item {
+            name: locked.name.clone(),
+            alias: locked.alias.clone(),
+            origin,
+            pin: None,
+            collection: None,
+            depends: Vec::new(),
+            files: package.manifest().clone(),
+        })))
+    }
+}
+
+fn is_version(item: &Item, locked: &Locked) -> bool {
+    (&item.name, &item.alias) == (&locked.name, &locked.alias)
+        && item.files.id() == locked.version_id
+}
+
+/// On the terms of the sync that locked it, so that both leave the same receipt.
+fn offer(item: Item, locked: &Locked) -> Offer {
+    Offer {
+        item: Item {
+            pin: locked.pin.clone(),
+            collection: locked.collection.clone(),
+            depends: locked.depends.clone(),
+            ..item
+        },
+        explicit: true,
+        owner: None,
+    }
+}
+
+/// Under the manifest's source, which refuses a URL that is not its own.
+fn upstream(source: &str, locked: &Locked) -> Option<Upstream> {
+    let Provenance::Fetched {
+        url,
+        reference,
+        digest,
+    } = locked.from.clone()
+    else {
+        return None;
+    };
+    Some(Upstream {
+        source: source.to_owned(),
+        url: url.unwrap_or_else(|| source.to_owned()),
+        reference,
+        digest,
+    })
+}
+
+fn unavailable(lacking: &[&Locked], offline: bool) -> Failure {
+    let names = some_of(lacking.iter().map(|it| format!("`{}`", it.local_name())));
+    match offline {
+        true => Failure::new("not_cached", format!("the cache lacks {names}"))
+            .hint("Run `skillyard sync --frozen` once while online"),
+        false => {
+            let message = format!("the locked version of {names} is no longer at its source");
+            Failure::new("lock_unavailable", message)
+                .hint("Run `skillyard sync` to take what is there now")
+        }
+    }
+}

@@ -1,0 +1,255 @@
+//! One sync, from reading the lockfile to writing it.
+
+use std::collections::BTreeSet;
+
+use anyhow::{Context as _, Result};
+use skillyard_api::code;
+use skillyard_domain::ItemName;
+use skillyard_installer::{Cache, FormatError, Lockfile, Outcome, Report, Stopped, Target};
+
+use super::{
+    Project,
+    apply::apply,
+    fetch::{Fetcher, Resolution},
+    files, invalid,
+};
+use crate::{
+    Exit,
+    context::Context,
+    error::Failure,
+    installing::{self, Installing, Manner, TargetArgs, failure},
+    printer::Printer,
+    text::count,
+};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Mode {
+    Live,
+    Frozen,
+    Offline,
+}
+
+pub(crate) struct Syncer<'a> {
+    pub ctx: &'a Context,
+    pub mode: Mode,
+    pub manner: Manner,
+    /// If any are named, they stand in for the manifest's.
+    pub targets: TargetArgs,
+}
+
+pub(crate) struct Synced {
+    targets: BTreeSet<Target>,
+    report: Report,
+    dry_run: bool,
+}
+
+impl<'a> Syncer<'a> {
+    pub fn live(ctx: &'a Context, manner: Manner) -> Self {
+        Self {
+            ctx,
+            mode: Mode::Live,
+            manner,
+            targets: TargetArgs::default(),
+        }
+    }
+
+    pub async fn sync(&self, project: &Project) -> Result<Synced> {
+        let mut first = self.attempt(project, None).await?;
+        // A damaged file of the cache is found, and deleted, only when it is read.
+        let may_mend = |it: &Stopped| it.reason.code() == "broken_stream";
+        if self.mode == Mode::Offline || !first.report.stopped.iter().any(may_mend) {
+            return Ok(first);
+        }
+        if let Ok(Synced { mut report, .. }) = self.attempt(project, None).await {
+            let done = &mut first.report;
+            (report.placed).retain(|it| !done.placed.iter().any(|old| old.path == it.path));
+            done.stopped.clear();
+            done.absorb(report);
+        }
+        Ok(first)
+    }
+
+    /// Saves the edited manifest and syncs it, unless something that it adds cannot be installed.
+    pub async fn adopt(&self, before: &Project, edited: &Project) -> Result<Synced> {
+        self.attempt(edited, Some(before)).await
+    }
+
+    async fn attempt(&self, project: &Project, before: Option<&Project>) -> Result<Synced> {
+        let targets = match self.targets.is_empty() {
+            true => project.targets()?,
+            false => self.targets.or_detected()?,
+        };
+        let cache = Cache::of_user().context("there is no home folder to keep a cache in")?;
+        let old = self.read_lock(project)?;
+        let installed: Result<Vec<_>, _> = targets.iter().map(Target::receipts).collect();
+        let fetcher = Fetcher {
+            ctx: self.ctx,
+            project,
+            cache: &cache,
+            locked: old.as_ref().map_or(&[], |lock| &lock.skills),
+            installed: installed.map_err(failure)?.concat(),
+            dry_run: self.manner.dry_run,
+        };
+        let resolved = match self.mode {
+            Mode::Live => fetcher.live().await?,
+            mode => fetcher.frozen(mode == Mode::Offline).await?,
+        };
+        let place = async |manner| {
+            self.place(project, &targets, &resolved, &cache, manner)
+                .await
+        };
+        if let Some(before) = before {
+            let dry_run = true;
+            let trial = place(Manner {
+                dry_run,
+                ..self.manner
+            })
+            .await?;
+            require_additions(before, &fetcher, &trial)?;
+        }
+        let report = place(self.manner).await?;
+        let location = &project.location;
+        if !self.manner.dry_run {
+            if before.is_some_and(|before| before.text != project.text) {
+                location.save(&location.manifest_path(), &project.text)?;
+            }
+            let lock = Lockfile::new(&project.manifest, resolved.skills);
+            if self.mode == Mode::Live && old.as_ref() != Some(&lock) {
+                location.save(&location.lock_path(), &lock.to_text()?)?;
+            }
+        }
+        Ok(Synced {
+            targets,
+            report,
+            dry_run: self.manner.dry_run,
+        })
+    }
+
+    fn read_lock(&self, project: &Project) -> Result<Option<Lockfile>> {
+        let path = project.location.lock_path();
+        let refuse = |code, cause: &dyn std::fmt::Display| {
+            invalid(code, &path, cause).hint("Run `skillyard sync`, and commit the lockfile")
+        };
+        let lock = files::read(&path)?.as_deref().map(Lockfile::parse);
+        match (lock, self.mode) {
+            (Some(Err(error @ FormatError::Newer(_))), _) => {
+                Err(invalid("invalid_lock", &path, error).into())
+            }
+            // Such as one with the marks of a merge in it.
+            (Some(Err(error)), Mode::Live) => {
+                let warning = format_args!("`{}` is made anew: {error}", path.display());
+                self.ctx.printer.warn(warning);
+                Ok(None)
+            }
+            (Some(Err(error)), _) => Err(refuse("invalid_lock", &error).into()),
+            (None, Mode::Live) => Ok(None),
+            (None, _) => Err(refuse("no_lock", &"it does not exist").into()),
+            (Some(Ok(lock)), Mode::Live) => Ok(Some(lock)),
+            (Some(Ok(lock)), _) => match lock.check(&project.manifest) {
+                Ok(()) => Ok(Some(lock)),
+                Err(mismatch) => Err(refuse("stale_lock", &mismatch).into()),
+            },
+        }
+    }
+
+    async fn place(
+        &self,
+        project: &Project,
+        targets: &BTreeSet<Target>,
+        resolved: &Resolution,
+        cache: &Cache,
+        manner: Manner,
+    ) -> Result<Report> {
+        let (printer, mut report) = (&self.ctx.printer, Report::default());
+        for refused in &resolved.answer.refused {
+            report.refuse(refused.clone());
+        }
+        // With no lockfile, the receipts are all that knows of a skill whose refusal may pass.
+        let mut listed = super::live::passing(&resolved.answer.refused);
+        listed.extend(resolved.skills.iter().map(|it| it.key()));
+        for target in targets {
+            let (owner, cache) = (project.location.owner_in(target), cache.clone());
+            let (offers, listed) = (resolved.answer.offers.clone(), listed.clone());
+            let mut installing = Installing::open(printer, [target.clone()].into(), manner).await?;
+            (installing.with(move |it| apply(it, &owner, offers, &listed, &cache))).await?;
+            report.absorb(installing.finish(printer)?);
+        }
+        Ok(report)
+    }
+}
+
+/// A skill that was in trouble before does not hold up an edit.
+fn require_additions(
+    before: &Project,
+    fetcher: &Fetcher<'_>,
+    trial: &Report,
+) -> Result<(), Failure> {
+    let (was, now) = (&before.manifest, &fetcher.project.manifest);
+    if now.wishes().is_subset(&was.wishes()) {
+        return Ok(());
+    }
+    let locked = fetcher.locked.iter().map(|it| it.local_name());
+    let named = was.skills().map(|(name, _)| ItemName::Skill(name.clone()));
+    let mut known: BTreeSet<_> = locked.chain(named).map(|it| it.to_string()).collect();
+    known.extend(
+        was.subscriptions()
+            .filter_map(|it| Some(it.scope.as_ref()?.to_string())),
+    );
+    for (local, it) in now
+        .skills()
+        .filter(|new| !was.skills().any(|old| old == *new))
+    {
+        known.remove(&local.to_string());
+        known.remove(&it.wanted(local).name.to_string());
+    }
+    // A subscription goes ahead without a skill whose folder is taken.
+    let is_fatal = |it: &&Stopped| {
+        let is_named = now.skills().any(|(name, _)| name.to_string() == it.name);
+        !known.contains(&it.name) && (it.path.is_none() || is_named)
+    };
+    let stopped: Vec<_> = trial.stopped.iter().filter(is_fatal).collect();
+    let Some(first) = stopped.first() else {
+        return Ok(());
+    };
+    let mut failure = Failure::new(first.reason.code(), "nothing was changed");
+    if first.reason.yields_to_force() {
+        failure = failure.hint("Use `--as NAME` to install it beside that, or `--force` to replace it and keep a backup");
+    } else if first.reason.code() == code::SKILL_NOT_FOUND {
+        failure = failure.hint("See the live skills with `skillyard list`");
+    }
+    let refused = stopped.into_iter().map(installing::refused).collect();
+    Err(Failure { refused, ..failure })
+}
+
+impl Synced {
+    pub fn is_complete(&self) -> bool {
+        self.report.stopped.is_empty()
+    }
+
+    pub(super) fn is_worth_retrying(&self) -> bool {
+        let may_pass = |it: &Stopped| {
+            it.reason.is_transient()
+                || [code::INTERNAL, code::UNAVAILABLE, "io"].contains(&it.reason.code())
+        };
+        self.report.stopped.iter().any(may_pass)
+    }
+
+    pub(super) fn is_eventful(&self) -> bool {
+        let mut placed = self.report.placed.iter();
+        !self.is_complete() || placed.any(|it| it.outcome != Outcome::Unchanged)
+    }
+
+    pub fn print(mut self, printer: &Printer) -> Exit {
+        TargetArgs::announce(printer, &self.targets);
+        if !printer.is_json() {
+            let placed = &mut self.report.placed;
+            let same = placed.extract_if(.., |it| it.outcome == Outcome::Unchanged);
+            let same: BTreeSet<_> = same.map(|it| it.item.local_name()).collect();
+            if !same.is_empty() {
+                printer.status("Unchanged", count(same.len(), "skill"));
+            }
+        }
+        installing::print(printer, &self.targets, &self.report, self.dry_run);
+        Exit::success_if(self.is_complete())
+    }
+}
