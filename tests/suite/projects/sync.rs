@@ -143,3 +143,22 @@ fn only_what_is_withdrawn_and_unedited_is_removed() {
     home.ok(&["sync"]);
     assert!(recipe(&home, "big").contains("Two."));
 }
+
+#[test]
+fn a_collection_is_locked_with_its_guide() {
+    let server = Server::start();
+    let manifest = "scope = \"org\"\ntargets = [\"opendatasci\"]\n";
+    let author = project(&server.admin, manifest);
+    author.write("in/trading/manifest.md", "# Trading\n\nThe guide.\n");
+    author.write("in/trading/risk.md", "# Risk\n\nMind it.\n");
+    author.ok(&["push", "in"]);
+    author.ok(&["add", "--collection", "trading"]);
+
+    let peer = project(&server.admin, &author.read(MANIFEST));
+    peer.write(LOCK, author.read(LOCK));
+    peer.ok(&["sync", "--frozen"]);
+    let guide = ".opendatasci/skill_domains/trading/manifest.md";
+    assert!(peer.read(guide).contains("The guide."));
+    peer.ok(&["remove", "collection:trading"]);
+    assert!(!peer.path().join(guide).exists());
+}

@@ -109,8 +109,12 @@ impl Fetcher<'_> {
         let ours = (self.locked.iter()).filter(|it| it.source.as_deref() == source);
         let ours: BTreeMap<_, _> = ours.map(|it| (it.key(), it)).collect();
         let passing = passing(refused);
+        // A source names a skill that it cannot read by its path, so it may be any of them.
+        let mut subscriptions = self.project.manifest.subscriptions();
+        let is_unclear = subscriptions.any(|it| it.source.as_deref() == source)
+            && refused.iter().any(|it| !is_withdrawal(it));
         let mut pending: Vec<_> = (ours.values().copied())
-            .filter(|it| passing.contains(&it.name.key()))
+            .filter(|it| passing.contains(&it.name.key()) || (is_unclear && it.scope().is_none()))
             .collect();
         let mut kept = BTreeMap::new();
         while let Some(locked) = pending.pop() {
