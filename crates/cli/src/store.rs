@@ -103,7 +103,12 @@ impl Store {
     /// Waits for other writers.
     pub(crate) fn lock(&self) -> Result<Locked, StoreError> {
         fs_err::create_dir_all(&self.folder)?;
-        let lock = fs_err::File::create(self.path.with_extension("lock"))?;
+        // Not truncated, since a lock on Windows bars other processes' writes.
+        let lock = fs_err::OpenOptions::new()
+            .write(true)
+            .create(true)
+            .truncate(false)
+            .open(self.path.with_extension("lock"))?;
         lock.file().lock()?;
         Ok(Locked {
             store: self.clone(),
@@ -129,7 +134,10 @@ impl Locked {
         if T::PRECIOUS {
             file.as_file().sync_all()?;
         }
-        file.persist(&self.store.path).map_err(io::Error::from)?;
+        // Unlike `persist`, this rename replaces a file that a reader has open on Windows too.
+        let (_, written) = file.keep().map_err(io::Error::from)?;
+        fs_err::rename(&written, &self.store.path)
+            .inspect_err(|_| _ = fs_err::remove_file(&written))?;
         Ok(result)
     }
 }

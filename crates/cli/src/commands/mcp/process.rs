@@ -2,7 +2,6 @@
 
 use std::{fmt, io, process::Stdio, time::Duration};
 
-use rustix::process::{Pid, Signal, kill_process_group};
 use tokio::{
     io::{AsyncRead, AsyncReadExt},
     process::Command,
@@ -20,25 +19,43 @@ pub(super) struct Ended {
 }
 
 /// Ends every process of the group when it is dropped, as on a cancelled call.
-struct Group(Option<Pid>);
+struct Group(Option<u32>);
 
 impl Drop for Group {
     fn drop(&mut self) {
         if let Some(leader) = self.0 {
             // It fails if they have all ended.
-            let _ = kill_process_group(leader, Signal::KILL);
+            let _ = end_group(leader);
         }
     }
 }
 
+#[cfg(unix)]
+fn end_group(leader: u32) -> io::Result<()> {
+    use rustix::process::{Pid, Signal, kill_process_group};
+    let leader = leader.try_into().ok().and_then(Pid::from_raw);
+    let leader = leader.ok_or(io::ErrorKind::InvalidInput)?;
+    Ok(kill_process_group(leader, Signal::KILL)?)
+}
+
+/// Windows has no group to signal, so this follows the living leader's descendants.
+#[cfg(windows)]
+fn end_group(leader: u32) -> io::Result<()> {
+    std::process::Command::new("taskkill")
+        .args(["/F", "/T", "/PID", &leader.to_string()])
+        .output()
+        .map(drop)
+}
+
 pub(super) async fn run(mut command: Command, limit: Duration) -> io::Result<Ended> {
+    #[cfg(unix)]
+    command.process_group(0);
     let mut child = command
         .stdin(Stdio::null())
         .stdout(Stdio::piped())
         .stderr(Stdio::piped())
-        .process_group(0)
         .spawn()?;
-    let group = Group(child.id().and_then(|id| Pid::from_raw(id.try_into().ok()?)));
+    let mut group = Group(child.id());
     let (mut stdout, mut stderr) = (Output::default(), Output::default());
     let pipes = (child.stdout.take(), child.stderr.take());
     let status = {
@@ -49,6 +66,10 @@ pub(super) async fn run(mut command: Command, limit: Duration) -> io::Result<End
             status = &mut waiting => status,
             () = &mut reading => waiting.await,
         };
+        if cfg!(windows) && status.is_ok() {
+            // Its id may already be another program's.
+            group.0 = None;
+        }
         drop(group);
         let _ = timeout(GRACE, reading).await;
         status.ok().transpose()?

@@ -1,6 +1,8 @@
 //! `run_skill_script`: runs what was approved, from a copy that nobody has had the chance to edit.
 
-use std::{fs::Permissions, os::unix::fs::PermissionsExt, path::Path, time::Duration};
+#[cfg(unix)]
+use std::{fs::Permissions, os::unix::fs::PermissionsExt};
+use std::{path::Path, time::Duration};
 
 use futures_util::{StreamExt, TryStreamExt, stream};
 use rmcp::schemars::{self, JsonSchema};
@@ -45,7 +47,12 @@ pub(super) async fn run(session: Session, asked: Run) -> Result<String> {
     let mut command = command(script, copy.path())?;
     command.args(&asked.args);
     for (name, _) in std::env::vars_os() {
-        if name.as_encoded_bytes().starts_with(b"SKILLYARD_") {
+        // Windows ignores the case of a name.
+        if name
+            .to_ascii_uppercase()
+            .as_encoded_bytes()
+            .starts_with(b"SKILLYARD_")
+        {
             command.env_remove(name);
         }
     }
@@ -65,10 +72,11 @@ pub(super) async fn run(session: Session, asked: Run) -> Result<String> {
 }
 
 async fn copy(session: &Session, skill: &Detail) -> Result<TempDir> {
-    let folder = tempfile::Builder::new()
-        .prefix("skillyard-run-")
-        .permissions(Permissions::from_mode(0o700))
-        .tempdir()?;
+    let mut builder = tempfile::Builder::new();
+    // On Windows each user has a temporary folder of their own.
+    #[cfg(unix)]
+    builder.permissions(Permissions::from_mode(0o700));
+    let folder = builder.prefix("skillyard-run-").tempdir()?;
     let files = skill.files.files();
     let contents: Vec<_> = stream::iter(0..files.len())
         .map(|index| session.bytes(skill, &files[index]))
@@ -80,6 +88,7 @@ async fn copy(session: &Session, skill: &Detail) -> Result<TempDir> {
         fs_err::create_dir_all(path.parent().unwrap_or(folder.path()))?;
         fs_err::write(&path, &bytes)?;
         // Most archives lose the exec bit, and a shebang counts as code without it.
+        #[cfg(unix)]
         if file.executable || bytes.starts_with(b"#!") {
             fs_err::set_permissions(&path, Permissions::from_mode(0o700))?;
         }
@@ -87,13 +96,14 @@ async fn copy(session: &Session, skill: &Detail) -> Result<TempDir> {
     Ok(folder)
 }
 
-/// By its shebang, else by its extension, else as a binary.
+/// By its shebang where the system reads one, else by its extension, else as a binary.
 fn command(script: &FileEntry, root: &Path) -> Result<Command> {
     let path = root.join(script.path.as_str());
-    if fs_err::read(&path)?.starts_with(b"#!") {
+    if cfg!(unix) && fs_err::read(&path)?.starts_with(b"#!") {
         return Ok(Command::new(path));
     }
     let interpreter = match path.extension().and_then(|extension| extension.to_str()) {
+        Some("py") if cfg!(windows) => "python",
         Some("py") => "python3",
         Some("sh" | "bash") => "bash",
         Some("js" | "mjs" | "cjs") => "node",
