@@ -74,7 +74,7 @@ fn record_view(
     project: &Project,
     choice: &Choice,
     request: &BundleRequest,
-) -> Result<(), Failure> {
+) -> Result<()> {
     fn text(id: Option<&impl ToString>) -> Option<String> {
         id.map(ToString::to_string)
     }
@@ -97,7 +97,9 @@ fn record_view(
         match (recorded, flag) {
             (Some(recorded), Some(flag)) if recorded != flag => {
                 let message = format!("this manifest reads the view of {key} `{recorded}`");
-                return Err(Failure::usage(message).hint(format!("Use `--scope {key}:{flag}`")));
+                return Err(Failure::usage(message)
+                    .hint(format!("Use `--scope {key}:{flag}`"))
+                    .into());
             }
             (Some(_), _) => {}
             (None, flag) => {

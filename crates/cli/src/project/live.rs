@@ -144,7 +144,7 @@ impl Fetcher<'_> {
     }
 
     /// Another tenant's token would swap every skill for its namesake there.
-    fn check_tenants<'a>(&self, skills: impl Iterator<Item = &'a Locked>) -> Result<(), Failure> {
+    fn check_tenants<'a>(&self, skills: impl Iterator<Item = &'a Locked>) -> Result<()> {
         let tenant = |it: &Locked| match &it.from {
             Provenance::Registry { tenant, .. } => Some((it.source.clone(), tenant.clone())),
             Provenance::Fetched { .. } => None,
@@ -155,7 +155,8 @@ impl Fetcher<'_> {
                 let message =
                     format!("skillyard.lock is of tenant `{was}`, and you are in `{now}`");
                 return Err(Failure::new("other_tenant", message)
-                    .hint("Sign in to that tenant, or delete the lockfile to move the project"));
+                    .hint("Sign in to that tenant, or delete the lockfile to move the project")
+                    .into());
             }
         }
         Ok(())
@@ -166,7 +167,7 @@ fn claim<'a>(
     claims: &mut BTreeMap<String, Option<&'a str>>,
     skill: &Locked,
     source: Option<&'a str>,
-) -> Result<(), Failure> {
+) -> Result<()> {
     let holder = *claims.entry(skill.key()).or_insert(source);
     if holder == source {
         return Ok(());
@@ -174,9 +175,11 @@ fn claim<'a>(
     let [first, second] = [holder, source].map(|it| it.unwrap_or("the registry"));
     let name = skill.local_name();
     let message = format!("`{name}` would come both from {first} and from {second}");
-    Err(Failure::new("other_source", message).hint(format!(
-        "Give one another name: `skillyard add {name} --source SOURCE --as NAME`"
-    )))
+    Err(Failure::new("other_source", message)
+        .hint(format!(
+            "Give one another name: `skillyard add {name} --source SOURCE --as NAME`"
+        ))
+        .into())
 }
 
 fn in_two_versions(skill: &Locked) -> Failure {

@@ -134,12 +134,14 @@ impl Location {
         })
     }
 
-    fn refuse_secret(&self, source: &Source) -> Result<(), Failure> {
+    fn refuse_secret(&self, source: &Source) -> Result<()> {
         if !source.holds_secret() {
             return Ok(());
         }
         let failure = self.refuse(format_args!("it may not hold the credential of {source}"));
-        Err(failure.hint("Use git's credential helper, or `skillyard login URL` for a Skillyard"))
+        Err(failure
+            .hint("Use git's credential helper, or `skillyard login URL` for a Skillyard")
+            .into())
     }
 
     fn refuse(&self, cause: impl std::fmt::Display) -> Failure {

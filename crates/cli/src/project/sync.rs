@@ -179,11 +179,7 @@ impl<'a> Syncer<'a> {
 }
 
 /// A skill that was in trouble before does not hold up an edit.
-fn require_additions(
-    before: &Project,
-    fetcher: &Fetcher<'_>,
-    trial: &Report,
-) -> Result<(), Failure> {
+fn require_additions(before: &Project, fetcher: &Fetcher<'_>, trial: &Report) -> Result<()> {
     let (was, now) = (&before.manifest, &fetcher.project.manifest);
     if now.wishes().is_subset(&was.wishes()) {
         return Ok(());
@@ -218,7 +214,7 @@ fn require_additions(
         failure = failure.hint("See the live skills with `skillyard list`");
     }
     let refused = stopped.into_iter().map(installing::refused).collect();
-    Err(Failure { refused, ..failure })
+    Err(Failure { refused, ..failure }.into())
 }
 
 impl Synced {
