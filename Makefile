@@ -5,7 +5,7 @@
 TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
 SUITE := cargo test --workspace --locked --test suite
 REAL := scripts/with-corpus scripts/with-servers
-CLIENTS := scripts/with-oidc scripts/with-mcp-clients scripts/with-agent-clients
+CLIENTS := scripts/with-oidc scripts/with-mcp-clients scripts/with-agent-clients scripts/with-loaders
 
 build:
 	cargo build --release --locked

@@ -34,7 +34,7 @@ cached() (
   staging=$(mktemp -d "$1.XXXXXX")
   trap 'rm -rf "$staging"' EXIT
   mkdir "$staging/${1##*/}"
-  cd "$staging/${1##*/}"
+  cd "$staging/${1##*/}" || exit
   "$2"
   mv "$PWD" "$cache/" 2>/dev/null || [[ -d $1 ]] || die "cannot create $1"
 )

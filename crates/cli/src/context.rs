@@ -80,6 +80,18 @@ impl Context {
         Ok(self.project_scope.get_or_init(|| scope).as_ref())
     }
 
+    /// This program's path, for another program's settings.
+    pub(crate) fn lasting_program(&self) -> Result<std::path::PathBuf> {
+        let program = std::env::current_exe()?;
+        if program.iter().any(|part| part == "_npx") {
+            self.printer.warn(
+                "this program is in npx's cache, which may be emptied; \
+                 run `npm install --global skillyard`, and this command again",
+            );
+        }
+        Ok(program)
+    }
+
     /// Who the token belongs to. Asks the registry once.
     pub(crate) async fn whoami(&self) -> Result<&WhoAmI> {
         let client = self.client()?;

@@ -225,7 +225,7 @@ fn tolerate<T: Default>(printer: &Printer, result: Result<T>) -> T {
 pub(crate) fn resolve(folder: &Path) -> PathBuf {
     let folder = std::path::absolute(folder).unwrap_or_else(|_| folder.into());
     let resolved = folder.ancestors().find_map(|outer| {
-        let mut path = outer.canonicalize().ok()?;
+        let mut path = dunce::canonicalize(outer).ok()?;
         path.extend(folder.strip_prefix(outer).ok()?);
         Some(path)
     });

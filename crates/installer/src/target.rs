@@ -32,7 +32,7 @@ impl Target {
                 Component::Normal(name) => {
                     resolved.push(name);
                     // What does not exist yet has no links to resolve.
-                    resolved = resolved.canonicalize().unwrap_or(resolved);
+                    resolved = dunce::canonicalize(&resolved).unwrap_or(resolved);
                     if resolved.exists() && !resolved.is_dir() {
                         return Err(Error::NotAFolder(resolved));
                     }

@@ -1,5 +1,6 @@
 //! Every route against every kind of caller.
 
+mod areas;
 mod table;
 mod world;
 
@@ -86,7 +87,7 @@ fn an_outsider_cannot_tell_that_a_project_has_come_to_exist() {
     let given = |placeholder: &str| {
         matches!(
             placeholder,
-            "project" | "agent" | "name" | "new" | "id" | "user"
+            "project" | "agent" | "name" | "slug" | "new" | "id" | "user"
         )
         .then(|| "secret".to_owned())
     };
@@ -103,6 +104,7 @@ fn an_outsider_cannot_tell_that_a_project_has_come_to_exist() {
             .into_iter()
             .filter(is_steady)
             .filter(|row| !row.route.contains(" /api/v1/skills"))
+            .filter(|row| !row.route.contains(" /clawhub/personal"))
             .map(ask)
             .collect();
         let lists = [

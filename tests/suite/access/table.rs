@@ -5,10 +5,13 @@
 //! makes valid. The other tenant's admin and the operator get `y` where a route is about their own
 //! tenant. A `*` marks a route that takes no token, and answers all alike.
 
+use super::{areas::AREAS, world::World};
+
 pub struct Row {
     pub route: String,
     pub body: &'static str,
     pub expected: String,
+    pub fill: fn(&World, &str, &str) -> Option<String>,
 }
 
 const RECIPE: &str = r#"{"files": {"SKILL.md": "Another text."}}"#;
@@ -162,11 +165,22 @@ pub fn rows() -> Vec<Row> {
         route,
         body,
         expected: expected.replace('_', ""),
+        fill: |_, _, _| None,
     };
     let mut rows: Vec<_> = OTHER_ROUTES
         .iter()
         .map(|&(route, expected, body)| row(route.to_owned(), expected, body))
         .collect();
+    for area in AREAS {
+        rows.extend(
+            (area.rows)()
+                .into_iter()
+                .map(|(route, expected, body)| Row {
+                    fill: area.fill,
+                    ..row(route, expected, body)
+                }),
+        );
+    }
     for (base, expected) in SCOPES {
         for &(route, body, usage) in SKILL_ROUTES {
             let route = route.replacen(' ', &format!(" {base}"), 1);

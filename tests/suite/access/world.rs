@@ -1,6 +1,7 @@
 //! A tenant with every kind of caller, and something fresh for each request to act on.
 
 use std::{
+    collections::HashMap,
     io::{BufRead, BufReader, Write},
     net::TcpListener,
     sync::atomic::{AtomicUsize, Ordering},
@@ -128,6 +129,7 @@ impl World {
     pub fn request(&self, row: &Row, column: usize) -> RequestBuilder {
         let (api, owner) = &self.callers[column];
         self.request_with(row, api, |placeholder| match placeholder {
+            _ if let own @ Some(_) = (row.fill)(self, &row.route, placeholder) => own,
             "name" => Some(self.skill(&row.route, owner)),
             "id" => Some(self.thing(&row.route)),
             "user" => Some(self.user()),
@@ -152,17 +154,15 @@ impl World {
             ("tag", "stable"),
             ("listener", listener),
         ];
-        for (placeholder, usual) in usual
-            .into_iter()
-            .chain(["new", "name", "id", "user"].map(|name| (name, &*new)))
-        {
-            let mark = format!("{{{placeholder}}}");
-            if text.contains(&mark) {
-                text = text.replace(
-                    &mark,
-                    &given(placeholder).unwrap_or_else(|| usual.to_owned()),
-                );
-            }
+        let fresh = ["new", "name", "id", "user"].map(|name| (name, &*new));
+        let usual = HashMap::<_, _>::from_iter(usual.into_iter().chain(fresh));
+        // A value may hold a placeholder itself.
+        while let Some(placeholder) = first_placeholder(&text) {
+            let value = given(&placeholder)
+                .or_else(|| usual.get(&*placeholder).map(ToString::to_string))
+                .or_else(|| (row.fill)(self, &row.route, &placeholder));
+            let value = value.unwrap_or_else(|| panic!("{}: {placeholder}", row.route));
+            text = text.replace(&format!("{{{placeholder}}}"), &value);
         }
         let [method, path, body] = text.splitn(3, ' ').collect::<Vec<_>>().try_into().unwrap();
         api.request(method.parse().unwrap(), path)
@@ -171,12 +171,12 @@ impl World {
             .body(body.to_owned())
     }
 
-    fn fresh(&self) -> String {
+    pub fn fresh(&self) -> String {
         format!("n{}", self.made.fetch_add(1, Ordering::Relaxed))
     }
 
     /// A recipe with two versions and a tag, in the scope of `route`.
-    fn skill(&self, route: &str, owner: &Api) -> String {
+    pub fn skill(&self, route: &str, owner: &Api) -> String {
         let (api, base) = match route.split('/').nth(3).unwrap() {
             "builtin" => return "example_stats".to_owned(),
             "skills" => (owner, "/api/v1/skills"),
@@ -242,6 +242,15 @@ impl World {
         };
         made.as_str().unwrap().to_owned()
     }
+}
+
+fn first_placeholder(text: &str) -> Option<String> {
+    let words = text
+        .split('{')
+        .skip(1)
+        .filter_map(|rest| rest.split_once('}'));
+    let is_word = |word: &&str| !word.is_empty() && word.bytes().all(|it| it.is_ascii_lowercase());
+    words.map(|(word, _)| word).find(is_word).map(str::to_owned)
 }
 
 /// The URL of a server that accepts every webhook.

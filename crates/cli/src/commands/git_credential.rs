@@ -1,7 +1,6 @@
 //! `skillyard git-credential`
 
 use std::{
-    env,
     io::{self, BufRead, Read},
     process::{Command, Stdio},
 };
@@ -91,7 +90,7 @@ async fn answer(question: &[String], ctx: &Context) -> Result<()> {
 fn set_up(scope: Option<Scope>, ctx: &Context) -> Result<()> {
     let base = format!("{}/git", ctx.client()?.address());
     let repository = GitRepository(scope.map_or_else(|| ctx.default_scope(), Ok)?);
-    let program = shell_word(env::current_exe()?.display());
+    let program = shell_word(ctx.lasting_program()?.display());
     let with_path = format!("credential.{base}.useHttpPath");
     configure(&["--replace-all", &with_path, "true"])?;
     let helper = format!("credential.{base}.helper");

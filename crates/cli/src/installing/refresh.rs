@@ -142,6 +142,12 @@ async fn take_again(ctx: &Context, installing: &mut Installing, items: &[&Item])
         }
         Some(Origin::Source(upstream)) => {
             let source = upstream.source.parse()?;
+            // `clawhub:` or `github:` may stand for another host by now.
+            for item in items {
+                if let Origin::Source(before) = &item.origin {
+                    crate::sources::check_unmoved(&source, before)?;
+                }
+            }
             installing
                 .take_from_source(ctx, &source, request, None)
                 .await

@@ -74,7 +74,7 @@ impl Which {
                 .join("skillyard"),
             false => match Location::nearest() {
                 Some(found) => return Ok(found),
-                None => fs_err::canonicalize(".")?,
+                None => dunce::canonicalize(".")?,
             },
         };
         let is_user = self.user;
@@ -85,7 +85,7 @@ impl Which {
 impl Location {
     /// From the working directory upwards.
     pub fn nearest() -> Option<Self> {
-        let here = fs_err::canonicalize(".").ok()?;
+        let here = dunce::canonicalize(".").ok()?;
         let mut candidates = here.ancestors().map(|root| Self {
             root: root.to_owned(),
             is_user: false,

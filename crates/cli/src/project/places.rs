@@ -127,7 +127,7 @@ impl Location {
     /// A source of the command line, as the manifest spells it.
     pub fn spell_source(&self, source: &Source) -> Result<String> {
         self.refuse_secret(source)?;
-        let source = source.resolved_in(&fs_err::canonicalize(".")?);
+        let source = source.resolved_in(&dunce::canonicalize(".")?);
         Ok(match self.is_user {
             true => source.to_string(),
             false => source.relative_to(&self.root).to_string(),

@@ -25,7 +25,7 @@ const COUNTED_USERS: u64 = 10_000;
 const MAX_PATH_CHARS: usize = 256;
 /// Routes that only read, and are POSTs for the size of the question. A push's plan is not among
 /// them: a push that is refused there leaves no other trace.
-const READING_POSTS: [&str; 1] = ["/api/v1/bundles"];
+const READING_POSTS: [&str; 2] = ["/api/v1/bundles", "/git/{repository}/git-upload-pack"];
 
 pub(crate) struct Refusals {
     pub(super) users: Buckets,
@@ -91,7 +91,8 @@ fn refusal_code(response: &ServiceResponse) -> Option<&str> {
         request.method().as_str(),
         "POST" | "PUT" | "PATCH" | "DELETE"
     );
-    if !changes || READING_POSTS.contains(&request.path()) {
+    let only_reads = |route: String| READING_POSTS.contains(&&*route);
+    if !changes || request.match_pattern().is_some_and(only_reads) {
         return None;
     }
     let error = response.response().error();

@@ -174,7 +174,7 @@ fn subscribed(
 
 fn keep_current(keep: Keep, address: &Address, ctx: &Context) -> Result<()> {
     let printer = &ctx.printer;
-    let program = std::env::current_exe()?;
+    let program = ctx.lasting_program()?;
     let program = program
         .to_str()
         .context("this program's path is not UTF-8")?;

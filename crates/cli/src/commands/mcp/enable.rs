@@ -9,7 +9,7 @@ use rmcp::schemars::{self, JsonSchema};
 use serde::Deserialize;
 use serde_json::json;
 use skillyard_api::{BundleRequest, Wanted};
-use skillyard_installer::{AGENTS, Agent, Owner, Target};
+use skillyard_installer::{Agent, Owner, Target};
 use skillyard_mcp::{Error, Result, Session};
 
 use crate::{
@@ -51,8 +51,9 @@ impl Folders {
         let agent = match (&asked.target, &asked.dir) {
             (None, None) => Agent::detect(),
             (Some(name), None) => Agent::named(name).ok_or_else(|| {
-                let known: Vec<_> = AGENTS.iter().map(|agent| agent.name).collect();
-                Error::refused(format_args!("the targets are {}", known.join(", ")))
+                let known = Agent::detected().into_iter().map(|agent| agent.name);
+                let known = Vec::from_iter(known.chain(["claude-project"])).join(", ");
+                Error::refused(format_args!("no agent has that name; try one of: {known}"))
             })?,
             (None, Some(dir)) => return self.admit(dir),
             (Some(_), Some(_)) => return Err(Error::refused("give `target` or `dir`, not both")),

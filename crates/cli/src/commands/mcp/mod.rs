@@ -10,7 +10,6 @@ use anyhow::Result;
 use rmcp::{ServiceExt, service::ServerInitializeError, transport::stdio};
 use serde_json::json;
 use skillyard_mcp::{Effect, Server, Session, Tool};
-use tokio::signal::unix::{SignalKind, signal};
 
 use crate::{Exit, context::Context, machine::Machine, spec::ViewArgs};
 
@@ -52,7 +51,10 @@ pub(crate) async fn run(args: Args, ctx: &Context) -> Result<Exit> {
         Ok(Exit::Success)
     };
     // Returning drops the calls in progress, which ends their scripts.
-    let mut terminated = signal(SignalKind::terminate())?;
+    #[cfg(unix)]
+    let mut terminated = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())?;
+    #[cfg(windows)]
+    let mut terminated = tokio::signal::windows::ctrl_close()?;
     tokio::select! {
         exit = serving => exit,
         _ = terminated.recv() => Ok(Exit::Success),

@@ -28,7 +28,10 @@ impl Commits {
     /// Asks git once for each working tree, however many paths lie in it.
     pub(super) fn find(paths: &[PathBuf]) -> Self {
         let mut trees = BTreeMap::<_, Vec<_>>::new();
-        for path in paths.iter().filter_map(|path| path.canonicalize().ok()) {
+        for path in paths
+            .iter()
+            .filter_map(|path| dunce::canonicalize(path).ok())
+        {
             if let Some(root) = path.ancestors().find(|folder| folder.join(".git").exists()) {
                 trees.entry(root.to_owned()).or_default().push(path);
             }

@@ -7,7 +7,7 @@ use futures_util::{Stream, StreamExt, stream};
 use skillyard_api::feed_event;
 use skillyard_db::{Head, log, now};
 use skillyard_domain::{
-    Channel, ScopeId, Timestamp,
+    Channel, Scope, ScopeId, Timestamp,
     policy::{Action, allows},
 };
 use skillyard_platform::{ApiError, ApiResult, Caller, Platform};
@@ -129,12 +129,11 @@ impl Follower {
         }
         let batch = self.seat.read(&platform.db, self.position, head).await?;
         // After the read, so that the rights are no older than any event of the batch.
-        let actor = platform
-            .holder_of(tenant, token_id, Channel::Api)
-            .await?
-            .actor;
+        let holder = platform.holder_of(tenant, token_id, Channel::Api).await?;
+        let actor = &holder.actor;
+        let stored = |scope: &Scope| holder.access().scope(scope, holder.user());
         let scope = self.scope.as_ref();
-        if scope.is_some_and(|scope| !allows(&actor, Action::Read(scope))) {
+        if scope.is_some_and(|scope| !allows(actor, Action::Read(scope))) {
             return Ok(None);
         }
 
@@ -142,13 +141,13 @@ impl Follower {
         for record in &batch.records {
             if record.sequence > self.position.sequence
                 && scope.is_none_or(|scope| log::scope_of(&record.event) == Some(scope))
-                && let Some(notice) = notice(record, Audience::Caller(&actor))
+                && let Some(notice) = notice(record, Audience::Caller(actor))
             {
                 let data = serde_json::to_string(&notice).map_err(ApiError::internal)?;
                 frames += &self.frame(feed_event::CHANGE, record.sequence, &data)?;
             } else if record.sequence > self.position.sequence
                 && scope.is_none()
-                && changes_view(&record.event, &actor)
+                && changes_view(&record.event, actor, stored)
             {
                 frames += &self.frame(feed_event::VIEW, record.sequence, "{}")?;
             }

@@ -104,7 +104,11 @@ pub(super) fn notice(record: &Record, audience: Audience<'_>) -> Option<Notice> 
 }
 
 /// Whether `event` may have changed which skills `actor` sees, with no pointer moving.
-pub(super) fn changes_view(event: &Event, actor: &Actor) -> bool {
+pub(super) fn changes_view(
+    event: &Event,
+    actor: &Actor,
+    stored: impl Fn(&Scope) -> Option<ScopeId>,
+) -> bool {
     let audience = Audience::Caller(actor);
     match event {
         Event::MemberChanged { user, .. } | Event::UserChanged { user, .. } => {
@@ -118,10 +122,7 @@ pub(super) fn changes_view(event: &Event, actor: &Actor) -> bool {
                 Level::Project(project) => audience.follows(&ScopeId::Project(project.clone())),
                 Level::User(user) => *user == actor.user.id,
             };
-            let is_visible = match scope {
-                Scope::Project(project) => audience.follows(&ScopeId::Project(project.clone())),
-                _ => true,
-            };
+            let is_visible = stored(scope).is_some_and(|scope| audience.follows(&scope));
             applies && is_visible && audience.admits(name)
         }
         _ => false,

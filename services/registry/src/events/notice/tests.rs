@@ -132,9 +132,24 @@ fn a_switch_is_heard_only_by_those_whose_view_it_changes() {
     let hears = |level: &str, scope: &str, role| {
         let event =
             json!({ "type": "switch_set", "level": level, "scope": scope, "name": "tides" });
-        changes_view(&serde_json::from_value(event).unwrap(), &actor("mia", role))
+        let stored = |scope: &Scope| {
+            scope
+                .to_string()
+                .replace("agent:", "agent:lab/")
+                .parse()
+                .ok()
+        };
+        changes_view(
+            &serde_json::from_value(event).unwrap(),
+            &actor("mia", role),
+            stored,
+        )
     };
-    for (level, scope) in [("project:lab", "org"), ("tenant", "project:lab")] {
+    for (level, scope) in [
+        ("project:lab", "org"),
+        ("tenant", "project:lab"),
+        ("tenant", "agent:bot"),
+    ] {
         assert!(hears(level, scope, Some(Role::Viewer)));
         assert!(!hears(level, scope, None));
     }

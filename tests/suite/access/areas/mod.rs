@@ -1,0 +1,19 @@
+//! The rows of features that need things of their own to act on.
+
+mod clients;
+
+use super::world::World;
+
+pub struct Area {
+    /// As in the table: the route, what each caller gets, and a body.
+    pub rows: fn() -> Vec<(String, &'static str, &'static str)>,
+    /// The value of a placeholder in one of its routes, made afresh. None leaves it to the world.
+    pub fill: fn(&World, route: &str, placeholder: &str) -> Option<String>,
+}
+
+pub const AREAS: &[Area] = &[clients::AREA];
+
+fn owned(rows: &[(&str, &'static str, &'static str)]) -> Vec<(String, &'static str, &'static str)> {
+    let own = |&(route, expected, body): &(&str, _, _)| (route.to_owned(), expected, body);
+    rows.iter().map(own).collect()
+}
