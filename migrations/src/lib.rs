@@ -11,6 +11,11 @@ mod m0006_switches;
 mod m0007_usage;
 mod m0008_links;
 mod m0009_clawhub;
+mod m0010_mirrors;
+mod m0011_scanning;
+mod m0012_signatures;
+mod m0013_recalls;
+mod m0014_inventory;
 mod tables;
 
 pub struct Migrator;
@@ -27,6 +32,11 @@ impl MigratorTrait for Migrator {
             Box::new(m0007_usage::Migration),
             Box::new(m0008_links::Migration),
             Box::new(m0009_clawhub::Migration),
+            Box::new(m0010_mirrors::Migration),
+            Box::new(m0011_scanning::Migration),
+            Box::new(m0012_signatures::Migration),
+            Box::new(m0013_recalls::Migration),
+            Box::new(m0014_inventory::Migration),
         ]
     }
 }

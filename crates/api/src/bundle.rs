@@ -9,7 +9,7 @@ use skillyard_domain::{
 use skillyard_skill::{Manifest, SkillName, VersionId};
 use utoipa::ToSchema;
 
-use crate::{Refused, schema};
+use crate::{Recalled, Refused, schema};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 #[serde(default)]
@@ -98,6 +98,8 @@ pub struct Bundle {
     pub skills: Vec<Bundled>,
     /// What was asked for and cannot be had.
     pub refused: Vec<Refused>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub recalled: Vec<Recalled>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]

@@ -14,7 +14,9 @@ const SUFFIX_CHARS: usize = 8;
 pub struct GitRepository(pub Scope);
 
 #[derive(Debug, thiserror::Error)]
-#[error("a repository is org.git, personal.git, builtin.git, project-ID.git or agent-ID.git")]
+#[error(
+    "a repository is org.git, personal.git, builtin.git, project-ID.git, agent-ID.git or mirror-ID.git"
+)]
 pub struct NotARepository;
 
 impl GitRepository {

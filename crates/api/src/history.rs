@@ -103,6 +103,9 @@ pub struct Version {
     pub author_kind: TokenKind,
     pub tags: Vec<Tag>,
     pub git: Option<Source>,
+    pub mirrored: Option<skillyard_domain::Mirrored>,
+    /// The reason, if it is recalled.
+    pub recalled: Option<String>,
     pub manifest: VersionManifest,
 }
 

@@ -37,6 +37,7 @@ pub mod code {
     pub const CONFLICT: &str = "conflict";
     /// A push named a version that was rolled back from; activating it brings it back.
     pub const ROLLED_BACK: &str = "rolled_back";
+    pub const RECALLED: &str = "recalled";
     pub const TOO_LARGE: &str = "too_large";
     pub const SKILL_NOT_FOUND: &str = "skill_not_found";
     /// With `names=qualify`, several scopes have that bare name.

@@ -11,7 +11,7 @@ use skillyard_db::{
     now,
 };
 use skillyard_domain::{
-    Actor, AgentId, Bounds, Event, ProjectId, Rules, Scope, ScopeId, TenantId, Timestamp,
+    Actor, AgentId, Bounds, Event, MirrorId, ProjectId, Rules, Scope, ScopeId, TenantId, Timestamp,
     TokenForm, TokenKind, User, UserId,
 };
 use skillyard_skill::Digest;
@@ -25,6 +25,7 @@ pub struct Access {
     users: imbl::OrdMap<UserId, Arc<User>>,
     projects: imbl::OrdSet<ProjectId>,
     agents: imbl::OrdMap<AgentId, ProjectId>,
+    mirrors: imbl::OrdSet<MirrorId>,
     keys: Arc<[PublicKey]>,
     rules: Rules,
 }
@@ -117,6 +118,10 @@ impl Access {
                 .contains(project)
                 .then(|| ScopeId::Project(project.clone()))?,
             Scope::Personal => ScopeId::Personal(user.clone()),
+            Scope::Mirror(mirror) => self
+                .mirrors
+                .contains(mirror)
+                .then(|| ScopeId::Mirror(mirror.clone()))?,
         })
     }
 

@@ -2,6 +2,7 @@
 
 mod access;
 mod part;
+mod recalls;
 mod shelf;
 mod skills;
 mod switches;
@@ -12,6 +13,7 @@ use std::{sync::Arc, time::Duration};
 pub use access::{Access, Grant, PublicKey, Token};
 use moka::sync::Cache;
 use part::Part;
+pub use recalls::{Recall, Recalls};
 pub use shelf::{Content, Live, Shelf};
 pub use skills::{Contents, Skills, find_contents};
 use skillyard_db::{Db, DbErr, Head};
@@ -33,6 +35,7 @@ struct Parts {
     access: Part<Access>,
     skills: Part<Skills>,
     switches: Part<Switches>,
+    recalls: Part<Recalls>,
 }
 
 /// A tenant, no older than the moment at which it was asked for. Each part loads on first use.
@@ -63,6 +66,7 @@ impl Catalog {
                 access: Part::default(),
                 skills: Part::default(),
                 switches: Part::default(),
+                recalls: Part::default(),
             })
         });
         Ok(Some(Snapshot { head, parts }))
@@ -88,6 +92,13 @@ impl Snapshot {
     pub async fn switches(&self) -> Result<Arc<Switches>, DbErr> {
         self.parts
             .switches
+            .including(self.head, self.db(), self.tenant())
+            .await
+    }
+
+    pub async fn recalls(&self) -> Result<Arc<Recalls>, DbErr> {
+        self.parts
+            .recalls
             .including(self.head, self.db(), self.tenant())
             .await
     }

@@ -10,7 +10,7 @@ use crate::context::Context;
 /// `--scope`, `--project` and `--agent`, to be flattened into a command's arguments.
 #[derive(Debug, Clone, clap::Args)]
 pub(crate) struct ScopeArgs {
-    /// Use this scope alone: personal, project:ID, agent:ID, org or builtin
+    /// Use this scope alone: personal, project:ID, agent:ID, mirror:ID, org or builtin
     #[arg(long, value_name = "SCOPE")]
     pub scope: Option<Scope>,
 

@@ -212,6 +212,7 @@ fn base(scope: &Scope) -> Vec<&str> {
         Scope::Org => vec!["org", "skills"],
         Scope::Project(project) => vec!["projects", project.as_str(), "skills"],
         Scope::Agent(agent) => vec!["agents", agent.as_str(), "skills"],
+        Scope::Mirror(mirror) => vec!["mirrors", mirror.as_str(), "skills"],
         Scope::Personal => vec!["skills"],
     }
 }

@@ -12,6 +12,7 @@ pub enum Topic {
     Access,
     Pointers,
     Switches,
+    Recalls,
     /// Drafts, tags and proposals, which change nothing that is live.
     Versions,
     /// Settings and refused attempts, which no snapshot holds.
@@ -24,6 +25,7 @@ impl Topic {
             Self::Access => "access",
             Self::Pointers => "pointers",
             Self::Switches => "switches",
+            Self::Recalls => "recalls",
             Self::Versions => "versions",
             Self::Audit => "audit",
         }
@@ -50,9 +52,12 @@ pub(crate) fn chained(previous: Digest, record: &Record) -> Result<event::Model,
         | Event::TokenRevoked { .. }
         | Event::UserChanged { .. }
         | Event::AgentCreated { .. }
+        | Event::MirrorCreated { .. }
+        | Event::MirrorRemoved { .. }
         | Event::KeyRotated { .. }
         | Event::RulesChanged { .. } => (Topic::Access, None),
         Event::SettingChanged { .. } | Event::Refused { .. } => (Topic::Audit, None),
+        Event::RecallChanged { .. } => (Topic::Recalls, None),
         Event::SwitchSet { .. } => (Topic::Switches, None),
         Event::PointerMoved(moved) => (
             Topic::Pointers,

@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 use skillyard_skill::{Digest, SkillName, VersionId};
 
 use crate::{
-    AgentId, Bounds, ItemName, Level, ProjectId, ProposalState, Role, Rules, Scope, ScopeId,
-    Source, Switch, Tag, TenantId, Timestamp, TokenForm, TokenKind, UserId, text::words,
+    AgentId, Bounds, ItemName, Level, MirrorId, ProjectId, ProposalState, Role, Rules, Scope,
+    ScopeId, Source, Switch, Tag, TenantId, Timestamp, TokenForm, TokenKind, UserId, text::words,
 };
 
 /// One entry of a tenant's log.
@@ -49,6 +49,8 @@ words!(
         Git = "git",
         /// ClawHub's client.
         ClawHub = "clawhub",
+        /// A mirror, as it syncs.
+        Mirror = "mirror",
         /// Whoever holds a read-only link.
         Link = "link",
         /// The operator, or the first start, acting from outside the tenant.
@@ -81,6 +83,12 @@ pub enum Event {
     },
     ProjectCreated {
         project: ProjectId,
+    },
+    MirrorCreated {
+        mirror: MirrorId,
+    },
+    MirrorRemoved {
+        mirror: MirrorId,
     },
     /// No role means that the user left the project.
     MemberChanged {
@@ -135,6 +143,14 @@ pub enum Event {
         version_id: VersionId,
     },
     PointerMoved(Box<Move>),
+    /// `reach` is a project with its agents, or `org` for the whole tenant.
+    RecallChanged {
+        reach: ScopeId,
+        name: ItemName,
+        version_id: VersionId,
+        state: RecallState,
+        reason: String,
+    },
     TagMoved {
         scope: ScopeId,
         name: ItemName,
@@ -184,7 +200,29 @@ pub struct Move {
     pub source: Option<Source>,
     /// The scope that the version was promoted from.
     pub promoted_from: Option<ScopeId>,
+    /// For a move that an import replays.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub imported: Option<Imported>,
 }
+
+/// Who made a move elsewhere, and when, as an archive says.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Imported {
+    pub at: Timestamp,
+    pub user: UserId,
+    pub kind: TokenKind,
+    pub channel: Channel,
+}
+
+words!(
+    /// Where a recall stands.
+    RecallState, "recall state" {
+        Recalled = "recalled",
+        Lifted = "lifted",
+        /// Its bytes are erased, so it stays recalled.
+        Purged = "purged",
+    }
+);
 
 impl Move {
     /// Names the move to callers. A sequence would tell them how much happened out of their sight.
@@ -211,5 +249,7 @@ words!(
         RolledBack = "rolled_back",
         Deleted = "deleted",
         Renamed = "renamed",
+/// The live version was recalled.
+Recalled = "recalled",
     }
 );

@@ -73,6 +73,10 @@ id!(
     AgentId, "agent id", "-_."
 );
 id!(
+    /// A scope that follows a source outside the registry.
+    MirrorId, "mirror id", "-_."
+);
+id!(
     /// A movable label on a version, such as `stable` or `1.2.0`.
     Tag, "tag", "-_.", |text: &str| !is_number(text), "digits alone name a version number"
 );

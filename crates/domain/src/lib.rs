@@ -17,12 +17,12 @@ mod view;
 pub use actor::{Actor, Bounds, Role, Rules, TokenForm, TokenKind, User};
 pub use change::{Change, Pointer, ProposalState, Source};
 pub use dependencies::{Closure, Dependencies, DependencyFault, Need, Unmet};
-pub use event::{Cause, Channel, Event, Move, Origin, Record};
-pub use id::{AgentId, ProjectId, RowId, Tag, TenantId, UserId};
+pub use event::{Cause, Channel, Event, Imported, Move, Origin, RecallState, Record};
+pub use id::{AgentId, MirrorId, ProjectId, RowId, Tag, TenantId, UserId};
 pub use item::{ItemName, SkillSpec, VersionRef};
 pub use scope::{Scope, ScopeId};
 pub use text::ParseError;
-pub use upstream::Upstream;
+pub use upstream::{Mirrored, Upstream};
 pub use view::{Level, Names, QualifiedName, Switch};
 
 /// Milliseconds since the Unix epoch.

@@ -3,7 +3,7 @@
 use std::{fmt, str::FromStr};
 
 use crate::{
-    AgentId, ProjectId, UserId,
+    AgentId, MirrorId, ProjectId, UserId,
     text::{ParseError, text_form},
 };
 
@@ -15,6 +15,7 @@ pub enum Scope {
     Agent(AgentId),
     Project(ProjectId),
     Personal,
+    Mirror(MirrorId),
 }
 
 /// A scope as it is stored: `personal` is bound to its owner, and an agent to its project.
@@ -25,6 +26,7 @@ pub enum ScopeId {
     Agent { project: ProjectId, agent: AgentId },
     Project(ProjectId),
     Personal(UserId),
+    Mirror(MirrorId),
 }
 
 impl ScopeId {
@@ -44,6 +46,7 @@ impl ScopeId {
             Self::Agent { agent, .. } => Scope::Agent(agent.clone()),
             Self::Project(project) => Scope::Project(project.clone()),
             Self::Personal(_) => Scope::Personal,
+            Self::Mirror(mirror) => Scope::Mirror(mirror.clone()),
         }
     }
 }
@@ -56,6 +59,7 @@ impl fmt::Display for Scope {
             Self::Agent(agent) => write!(f, "agent:{agent}"),
             Self::Project(project) => write!(f, "project:{project}"),
             Self::Personal => f.write_str("personal"),
+            Self::Mirror(mirror) => write!(f, "mirror:{mirror}"),
         }
     }
 }
@@ -77,13 +81,14 @@ impl FromStr for Scope {
         match (text, text.split_once(':')) {
             (_, Some(("project", project))) => project.parse().map(Self::Project),
             (_, Some(("agent", agent))) => agent.parse().map(Self::Agent),
+            (_, Some(("mirror", mirror))) => mirror.parse().map(Self::Mirror),
             ("builtin", _) => Ok(Self::Builtin),
             ("org", _) => Ok(Self::Org),
             ("personal", _) => Ok(Self::Personal),
             _ => Err(ParseError::new(
                 text,
                 "scope",
-                "use personal, project:ID, agent:ID, org or builtin",
+                "use personal, project:ID, agent:ID, mirror:ID, org or builtin",
             )),
         }
     }
@@ -108,6 +113,7 @@ impl FromStr for ScopeId {
         match text.parse()? {
             Scope::Builtin => Ok(Self::Builtin),
             Scope::Org => Ok(Self::Org),
+            Scope::Mirror(mirror) => Ok(Self::Mirror(mirror)),
             Scope::Project(project) => Ok(Self::Project(project)),
             Scope::Personal | Scope::Agent(_) => {
                 Err(ParseError::new(text, "scope", "it names no owner"))

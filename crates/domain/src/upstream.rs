@@ -16,3 +16,12 @@ pub struct Upstream {
     /// Of what arrived: `sha256:` and the hash of an archive, or `git:` and a tree's id.
     pub digest: String,
 }
+
+/// Where a mirror got a version.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Mirrored {
+    #[serde(flatten)]
+    pub upstream: Upstream,
+    /// As the source states it.
+    pub licence: Option<String>,
+}

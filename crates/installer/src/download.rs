@@ -8,7 +8,7 @@ use std::{mem, thread};
 
 use bytes::Bytes;
 use skillyard_api::stream::{Reader, StreamError};
-use skillyard_api::{Bundle, BundlePart, BundleRequest, Bundled, Delta, Refused};
+use skillyard_api::{Bundle, BundlePart, BundleRequest, Bundled, Delta, Recalled, Refused};
 use skillyard_skill::{Package, VersionId};
 
 use crate::verify::Selection;
@@ -26,6 +26,7 @@ pub struct Download {
     listed: Arc<[Bundled]>,
     offers: Vec<Offer>,
     refused: Vec<Refused>,
+    recalled: Vec<Recalled>,
     parts: Peekable<Flatten<mpsc::IntoIter<Vec<Part>>>>,
 }
 
@@ -74,6 +75,7 @@ impl Download {
             listed,
             offers,
             refused: bundle.refused,
+            recalled: bundle.recalled,
             parts: batches.into_iter().flatten().peekable(),
         })
     }
@@ -85,6 +87,10 @@ impl Download {
     /// What was asked for and cannot be had.
     pub fn refused(&self) -> &[Refused] {
         &self.refused
+    }
+
+    pub fn recalled(&self) -> &[Recalled] {
+        &self.recalled
     }
 
     /// The files of an offer. Indices must rise from call to call. `held` gives the versions that

@@ -11,7 +11,7 @@ use std::{
 use actix_web::{FromRequest, HttpMessage, HttpRequest, dev::Payload, web::Query};
 use sea_orm::{ColumnTrait, DatabaseConnection, QueryFilter};
 use serde::Deserialize;
-use skillyard_catalog::{Skills, Switches};
+use skillyard_catalog::{Recalls, Skills, Switches};
 use skillyard_db::{Db, TenantTable, Write, entities::token, find_users};
 use skillyard_domain::{
     Actor, Scope, ScopeId,
@@ -32,7 +32,7 @@ pub struct Authorized<R> {
 }
 
 /// Where a group of routes finds its scope; set as its app data. Without one, the scope is the
-/// `{project}` or `{agent}` of the path if there is one, else the whole tenant.
+/// `{project}`, `{agent}` or `{mirror}` of the path if there is one, else the whole tenant.
 pub enum ScopeFrom {
     Fixed(Scope),
     /// The `scope` of the query.
@@ -95,6 +95,10 @@ impl<R: Right> Authorized<R> {
 
     pub async fn switches(&self) -> ApiResult<Arc<Switches>> {
         Ok(self.caller.snapshot.switches().await?)
+    }
+
+    pub async fn recalls(&self) -> ApiResult<Arc<Recalls>> {
+        Ok(self.caller.snapshot.recalls().await?)
     }
 
     pub fn db(&self) -> &Db {
@@ -175,6 +179,12 @@ fn scope_of(request: &HttpRequest) -> ApiResult<Scope> {
             .parse()
             .map(Scope::Agent)
             .map_err(|_| ApiError::no_such("agent", agent));
+    }
+    if let Some(mirror) = request.match_info().get("mirror") {
+        let parsed = mirror
+            .parse()
+            .map_err(|_| ApiError::no_such("mirror", mirror));
+        return parsed.map(Scope::Mirror);
     }
     match request.app_data() {
         Some(ScopeFrom::Fixed(scope)) => Ok(scope.clone()),

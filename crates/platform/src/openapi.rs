@@ -72,6 +72,7 @@ fn complete(operation: &mut Operation, path: &str) {
         ["skills", ..] => Some("personal"),
         ["projects", _, "skills", ..] => Some("project"),
         ["agents", _, "skills", ..] => Some("agent"),
+        ["mirrors", _, "skills", ..] => Some("mirror"),
         ["", "clawhub", scope, ..] => Some(scope),
         [scope @ ("org" | "builtin"), "skills", ..] => Some(scope),
         _ => None,

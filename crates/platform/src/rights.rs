@@ -118,6 +118,7 @@ pub(crate) fn absent(scope: &Scope) -> ApiError {
     match scope {
         Scope::Project(project) => ApiError::no_such("project", project),
         Scope::Agent(agent) => ApiError::no_such("agent", agent),
+        Scope::Mirror(mirror) => ApiError::no_such("mirror", mirror),
         other => ApiError::no_such("scope", other),
     }
 }

@@ -46,6 +46,7 @@ pub(crate) async fn read(proof: &Authorized<Read>, name: &ItemName, page: Page) 
     let contents = find_contents(&db, proof.tenant(), ids).await?;
     let manifest =
         |id| Ok::<_, Error>(review::manifest(&pointer.name, &scope, &*contents.get(id)?));
+    let recalls = proof.recalls().await?;
     let tags = tags_of(proof, &key).all(&db).await?;
     let rollback_version_id = rollback_target(proof, &db, &key, active).await?;
 
@@ -63,6 +64,8 @@ pub(crate) async fn read(proof: &Authorized<Read>, name: &ItemName, page: Page) 
             author_kind: *row.author_kind,
             tags: own_tags.map(|row| row.tag.0.clone()).collect(),
             git: row.git.map(|git| git.0),
+            mirrored: row.mirrored.map(|mirrored| mirrored.0),
+            recalled: (recalls.get(proof.scope(), *row.version_id)).map(|it| it.reason.clone()),
             manifest: manifest(*row.version_id)?,
         })
     });
@@ -104,17 +107,14 @@ async fn rollback_target(
     key: &str,
     active: Option<VersionId>,
 ) -> Result<Option<VersionId>> {
+    let recalls = proof.recalls().await?;
     let latest = visible_versions(proof, key)
         .filter(version::Column::LastActive.is_not_null())
         .filter(version::Column::RolledBack.eq(false))
         .order_by_desc(version::Column::LastActive)
-        .limit(2);
-    Ok(latest
-        .all(db)
-        .await?
-        .into_iter()
-        .map(|row| *row.version_id)
-        .find(|id| Some(*id) != active))
+        .limit(2 + recalls.iter().count() as u64);
+    let mut ids = latest.all(db).await?.into_iter().map(|row| *row.version_id);
+    Ok(ids.find(|id| Some(*id) != active && recalls.get(proof.scope(), *id).is_none()))
 }
 
 /// The moves of this name, and those of its former names up to each rename.

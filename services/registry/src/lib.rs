@@ -12,23 +12,29 @@ mod error;
 mod events;
 mod git;
 mod history;
+mod inventory;
 mod ledger;
 mod links;
 mod lookup;
 mod mcp;
+mod mirrors;
 mod promotion;
 mod prompt;
 mod proposals;
 mod publish;
 mod quota;
+mod recall;
 mod receive;
 mod rendition;
 mod review;
 mod routes;
+mod scanning;
 mod search;
 mod selection;
 mod settings;
+mod signatures;
 mod storage;
+mod transfer;
 mod usage;
 mod view;
 
@@ -43,6 +49,7 @@ use skillyard_skill::Limits;
 use crate::{builtin::Builtin, quota::Quotas};
 
 pub struct Registry {
+    platform: Data<Platform>,
     blobs: Blobs,
     builtin: Builtin,
     limits: Limits,
@@ -51,6 +58,10 @@ pub struct Registry {
     usage: usage::Usage,
     renditions: rendition::Renditions,
     repositories: git::Repositories,
+    inventory: inventory::Inventory,
+    signer: signatures::Signer,
+    scanners: scanning::Scanners,
+    mirrors: mirrors::Mirrors,
 }
 
 impl Registry {
@@ -65,7 +76,8 @@ impl Registry {
         let builtin = Builtin::load().context("a built-in skill is not valid")?;
         view::switches::make_way_for_tenants(&platform.db, &builtin.shelf).await?;
         events::start(platform);
-        Ok(Data::new(Self {
+        let registry = Data::new(Self {
+            platform: Data::clone(platform),
             blobs: Blobs::new(platform.db.clone(), store, settings.blob_cache_bytes),
             builtin,
             limits: settings.limits,
@@ -74,6 +86,15 @@ impl Registry {
             usage: usage::Usage::start(platform),
             renditions: rendition::Renditions::default(),
             repositories: git::Repositories::default(),
-        }))
+            inventory: inventory::Inventory::default(),
+            signer: signatures::Signer::default(),
+            scanners: scanning::Scanners::default(),
+            mirrors: mirrors::Mirrors::default(),
+        });
+        mirrors::start(&registry);
+        scanning::start(&registry);
+        recall::start(&registry);
+        inventory::start(&registry);
+        Ok(registry)
     }
 }

@@ -57,6 +57,7 @@ impl Registry {
                     author: row.author.0,
                     author_kind: *row.author_kind,
                     git: row.git.map(|git| git.0),
+                    mirrored: row.mirrored.map(|mirrored| mirrored.0),
                 };
                 let checked = Checked::copy(name.clone(), &content.files, &inspection?)?;
                 let (terms, membership) = terms(version);

@@ -168,7 +168,7 @@ impl Registry {
                     outcome: matches!(ruling, Ruling::Approve | Ruling::Confirm).then_some(outcome),
                 });
             }
-            ledger.save(self.quotas, 0, &mut []).await?;
+            ledger.save(self, 0, &mut []).await?;
         }
         if let Some(text) = comment {
             add_comments(&mut transaction, &rows, text).await?;

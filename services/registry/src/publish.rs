@@ -11,7 +11,6 @@ use crate::{
     Registry,
     error::{Error, Result, the_only},
     ledger::{Intent, Ledger, Request},
-    quota::Quotas,
 };
 
 #[derive(Default)]
@@ -99,14 +98,13 @@ impl Registry {
             .upload(proof.tenant(), spool, files.map(|file| file.sha256), room)
             .await?;
 
-        let (mut published, transaction) =
-            match prepare(proof, self.quotas, &upload, publication).await {
-                Ok(prepared) => prepared,
-                Err(error) => {
-                    upload.abandon().await;
-                    return Err(error);
-                }
-            };
+        let (mut published, transaction) = match prepare(proof, self, &upload, publication).await {
+            Ok(prepared) => prepared,
+            Err(error) => {
+                upload.abandon().await;
+                return Err(error);
+            }
+        };
         match transaction {
             // A commit that reports a failure may still have happened, so its packs stay.
             Some(transaction) => transaction.commit().await?,
@@ -124,7 +122,7 @@ impl Registry {
 /// Decides every request, and gives the transaction back if it should commit.
 async fn prepare(
     proof: &Authorized<Contribute>,
-    quotas: Quotas,
+    registry: &Registry,
     upload: &Upload,
     publication: Publication,
 ) -> Result<(Published, Option<Transaction>), Error> {
@@ -151,7 +149,7 @@ async fn prepare(
     {
         return Ok((Published { outcomes, refused }, None));
     }
-    ledger.save(quotas, upload.bytes(), &mut outcomes).await?;
+    ledger.save(registry, upload.bytes(), &mut outcomes).await?;
     if dry_run {
         for outcome in outcomes.iter_mut().filter(|outcome| outcome.changed) {
             (outcome.proposal_id, outcome.push_id, outcome.event_id) = (None, None, None);

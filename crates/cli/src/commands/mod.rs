@@ -11,16 +11,21 @@ mod cost;
 mod delete;
 mod diff;
 mod doctor;
+mod export;
 mod git_credential;
 mod history;
+mod import;
 mod install;
 mod installed;
+mod inventory;
+mod key;
 mod link;
 mod list;
 mod login;
 mod logout;
 mod mcp;
 mod member;
+mod mirror;
 mod new;
 mod outdated;
 mod policy;
@@ -28,11 +33,14 @@ mod project;
 mod promote;
 mod prompt;
 mod proposal;
+mod purge;
 mod push;
 mod quota;
+mod recall;
 mod remove;
 mod rename;
 mod rollback;
+mod scanner;
 mod search;
 mod setup;
 mod show;
@@ -48,6 +56,7 @@ mod trust;
 mod uninstall;
 mod update;
 mod user;
+mod verify;
 pub(crate) mod watch;
 mod webhook;
 mod whoami;
@@ -131,6 +140,24 @@ pub enum Command {
     Delete(delete::Args),
     /// Point a tag at a version, or remove it
     Tag(tag::Args),
+    /// Follow sources outside the registry, with review
+    Mirror(mirror::Args),
+    /// Waive findings, and set up the tenant's own scanner
+    Scanner(scanner::Args),
+    /// Prove that installed folders are what was approved
+    Verify(verify::Args),
+    /// Show, rotate or trust the key that signs activations
+    Key(key::Args),
+    /// Take a version back from every scope and machine
+    Recall(recall::Args),
+    /// Erase a recalled version's bytes
+    Purge(purge::Args),
+    /// Show which version is on which machine
+    Inventory(inventory::Args),
+    /// Write a scope or a tenant, with its history, as one archive
+    Export(export::Args),
+    /// Read an export, or an OpenAI4S data folder
+    Import(import::Args),
     /// Review the changes that wait for an administrator
     #[command(subcommand)]
     Proposal(proposal::Command),
@@ -218,6 +245,15 @@ impl Command {
             Self::Rename(args) => rename::run(args, ctx).await,
             Self::Delete(args) => delete::run(args, ctx).await,
             Self::Tag(args) => tag::run(args, ctx).await,
+            Self::Mirror(args) => mirror::run(args, ctx).await,
+            Self::Scanner(args) => scanner::run(args, ctx).await,
+            Self::Verify(args) => verify::run(args, ctx).await,
+            Self::Key(args) => key::run(args, ctx).await,
+            Self::Recall(args) => recall::run(args, ctx).await,
+            Self::Purge(args) => purge::run(args, ctx).await,
+            Self::Inventory(args) => inventory::run(args, ctx).await,
+            Self::Export(args) => export::run(args, ctx).await,
+            Self::Import(args) => import::run(args, ctx).await,
             Self::Proposal(command) => proposal::run(command, ctx).await,
             Self::Project(command) => project::run(command, ctx).await,
             Self::Member(command) => member::run(command, ctx).await,

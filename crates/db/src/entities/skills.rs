@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use sea_orm::entity::prelude::*;
 use skillyard_domain::{
-    Change, ItemName, Level, ProposalState, Scope, ScopeId, Source, Switch, Tag, TenantId,
-    TokenKind, UserId,
+    Change, ItemName, Level, Mirrored, ProposalState, Scope, ScopeId, Source, Switch, Tag,
+    TenantId, TokenKind, UserId,
 };
 use skillyard_skill::{Manifest, SkillName, Traits, VersionId};
 
@@ -84,6 +84,7 @@ pub mod version {
         /// Who sent these bytes, and so may see them as a draft.
         pub senders: Json<BTreeSet<UserId>>,
         pub git: Option<Json<Source>>,
+        pub mirrored: Option<Json<Mirrored>>,
         /// The sequence at which it last went live; none for a draft.
         pub last_active: Option<i64>,
         pub rolled_back: bool,
@@ -200,6 +201,32 @@ pub mod shipped_skill {
         pub tenant: Text<TenantId>,
         #[sea_orm(primary_key, auto_increment = false)]
         pub key: String,
+    }
+
+    tenant_table!();
+}
+
+/// Content that may not be served or stored within `reach`. A lifted recall has no row.
+pub mod recall {
+    use super::*;
+
+    #[derive(Debug, Clone, PartialEq, DeriveEntityModel)]
+    #[sea_orm(table_name = "recalls")]
+    pub struct Model {
+        #[sea_orm(primary_key, auto_increment = false)]
+        pub tenant: Text<TenantId>,
+        #[sea_orm(primary_key, auto_increment = false)]
+        pub version_id: Text<VersionId>,
+        /// A project with its agents, or `org` for the whole tenant.
+        #[sea_orm(primary_key, auto_increment = false)]
+        pub reach: Text<ScopeId>,
+        /// The scopes and keys under which it has been live.
+        pub places: Json<BTreeSet<(ScopeId, String)>>,
+        pub name: Text<ItemName>,
+        pub reason: String,
+        pub purged: bool,
+        pub recalled_by: Text<UserId>,
+        pub recalled_at: i64,
     }
 
     tenant_table!();

@@ -190,7 +190,7 @@ fn judge_change(
 fn contribute(actor: &Actor, scope: &ScopeId) -> Result<(), Denial> {
     match scope {
         ScopeId::Builtin => return Err(Denial::ReadOnly),
-        ScopeId::Org => {
+        ScopeId::Org | ScopeId::Mirror(_) => {
             tenant_admin(actor)?;
             require(!actor.is_agent(), Denial::NeedsHuman)?;
             require(actor.bounds.projects.is_none(), Denial::OutOfBounds)?;
@@ -251,8 +251,8 @@ pub fn role_in(actor: &Actor, scope: &ScopeId) -> Option<Role> {
     let tenant_wide = bounds.projects.is_none();
     let role = match scope {
         ScopeId::Builtin => Role::Viewer,
-        ScopeId::Org if user.admin && tenant_wide => Role::Admin,
-        ScopeId::Org => Role::Viewer,
+        ScopeId::Org | ScopeId::Mirror(_) if user.admin && tenant_wide => Role::Admin,
+        ScopeId::Org | ScopeId::Mirror(_) => Role::Viewer,
         ScopeId::Project(project) | ScopeId::Agent { project, .. } => {
             let held = if user.admin {
                 Some(Role::Admin)

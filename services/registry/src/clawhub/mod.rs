@@ -27,6 +27,7 @@ pub(crate) fn routes(config: &mut ServiceConfig) {
     let scopes = [
         ("/clawhub/projects/{project}/api/v1", None),
         ("/clawhub/agents/{agent}/api/v1", None),
+        ("/clawhub/mirrors/{mirror}/api/v1", None),
         ("/clawhub/personal/api/v1", Some(Scope::Personal)),
         ("/clawhub/org/api/v1", Some(Scope::Org)),
         ("/clawhub/builtin/api/v1", Some(Scope::Builtin)),

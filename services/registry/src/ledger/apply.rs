@@ -238,7 +238,21 @@ impl Ledger<'_> {
             content,
             rules: self.rules,
         };
-        policy::decide(&self.transaction.actor, action)
+        match policy::decide(&self.transaction.actor, action) {
+            Verdict::Allow if self.require_clear(change, version).is_err() => Verdict::Propose,
+            verdict => verdict,
+        }
+    }
+
+    /// A version goes live for the first time only once the tenant's scanner has cleared it.
+    pub(super) fn require_clear(
+        &self,
+        change: &Change,
+        version: Option<&version::Model>,
+    ) -> Result<()> {
+        let is_new = version.is_some_and(|version| version.last_active.is_none());
+        let new = change.version_id().filter(|_| is_new);
+        new.map_or(Ok(()), |id| self.holds.require_clear(id))
     }
 
     fn settle(

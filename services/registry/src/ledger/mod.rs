@@ -3,12 +3,15 @@
 //! many requests there were. A request that is refused changes nothing.
 
 mod apply;
+mod import;
 mod moves;
 mod proposals;
+mod provenance;
 mod records;
 mod rename;
 mod rows;
 
+pub(crate) use provenance::Provenance;
 use rows::Rows;
 use sea_orm::{ColumnTrait, QueryFilter};
 use skillyard_api::{Outcome, Terms};
@@ -17,14 +20,15 @@ use skillyard_db::{
     entities::{proposal, user},
     find_rules, new_id,
 };
-use skillyard_domain::{ItemName, ProposalState, Rules, ScopeId, Source, TokenKind, UserId};
+use skillyard_domain::{ItemName, Move, ProposalState, Rules, ScopeId, UserId};
 use skillyard_platform::Transaction;
 use skillyard_skill::SkillName;
 
 use crate::{
+    Registry,
     checks::{Checked, Vetted},
     error::Result,
-    quota::Quotas,
+    scanning::Holds,
 };
 
 pub(crate) struct Request {
@@ -53,18 +57,6 @@ pub(crate) enum Membership {
     Set(Option<SkillName>),
 }
 
-pub(crate) enum Provenance {
-    /// The caller sent the bytes, perhaps from a git commit.
-    Sent(Option<Source>),
-    /// A copy keeps its author, so that promoting cannot make a model's text a person's.
-    Promoted {
-        from: ScopeId,
-        author: UserId,
-        author_kind: TokenKind,
-        git: Option<Source>,
-    },
-}
-
 pub(crate) enum Ruling {
     Approve(Vetted),
     Confirm(Vetted),
@@ -91,14 +83,6 @@ impl Intent {
     }
 }
 
-impl Provenance {
-    fn git(&self) -> Option<Source> {
-        match self {
-            Self::Sent(git) | Self::Promoted { git, .. } => git.clone(),
-        }
-    }
-}
-
 pub(crate) struct Ledger<'a> {
     transaction: &'a mut Transaction,
     scope: &'a ScopeId,
@@ -106,6 +90,9 @@ pub(crate) struct Ledger<'a> {
     /// The service accounts that the actor owns, whose work is theirs to a second reviewer's rule.
     own_accounts: Vec<UserId>,
     rows: Rows,
+    holds: Holds,
+    /// To be signed.
+    moves: Vec<Move>,
     /// For the proposals that it opens.
     push_id: String,
     /// Open proposals that were asked for again, by key and id.
@@ -123,6 +110,7 @@ impl<'a> Ledger<'a> {
     ) -> Result<Self> {
         let rows = Rows::load(transaction, scope, requests).await?;
         let rules = find_rules(transaction.connection(), transaction.tenant()).await?;
+        let holds = Holds::load(transaction, &rows.never_live(requests)).await?;
         let mut own_accounts = Vec::new();
         if rules.second_reviewer {
             let owned = user::Entity::of(transaction.tenant())
@@ -141,6 +129,8 @@ impl<'a> Ledger<'a> {
             rules,
             own_accounts,
             rows,
+            holds,
+            moves: Vec::new(),
             push_id: new_id(),
             repeated: Vec::new(),
             gained: 0,
@@ -156,12 +146,16 @@ impl<'a> Ledger<'a> {
     /// caller then commits.
     pub async fn save(
         mut self,
-        quotas: Quotas,
+        registry: &Registry,
         new_bytes: u64,
         outcomes: &mut [Outcome],
     ) -> Result<()> {
         self.regroup(outcomes);
-        quotas
+        registry
+            .sign_activations(self.transaction, &self.moves)
+            .await?;
+        registry
+            .quotas
             .charge(self.transaction, new_bytes, self.gained)
             .await?;
         Ok(self.rows.save(self.transaction.connection()).await?)

@@ -85,7 +85,9 @@ impl Ledger<'_> {
                 Some(Provenance::Promoted { from, .. }) => Some(from.clone()),
                 _ => None,
             },
+            imported: None,
         };
+        self.moves.push(moved.clone());
         let state = to.as_ref().map_or(State::Deleted, |_| State::Active);
         let outcome = Outcome {
             changed: true,

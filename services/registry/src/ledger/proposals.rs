@@ -153,6 +153,7 @@ impl Ledger<'_> {
             },
             self.scope,
         )?;
+        self.require_clear(vetted.change(), version.as_ref())?;
         self.close(row, ProposalState::Approved);
         Ok(self.carry_out(request, pointer, vetted.change(), version))
     }

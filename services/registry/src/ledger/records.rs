@@ -89,6 +89,7 @@ impl Ledger<'_> {
                     author_kind: Text(author_kind),
                     senders: Json(Default::default()),
                     git: provenance.git().map(Json),
+                    mirrored: provenance.mirrored().map(Json),
                     last_active: None,
                     rolled_back: false,
                     created_at: self.transaction.at(),

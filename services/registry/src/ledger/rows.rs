@@ -154,6 +154,20 @@ impl Rows {
         })
     }
 
+    /// The versions that `requests` could make live for the first time.
+    pub fn never_live(&self, requests: &[Request]) -> Vec<VersionId> {
+        let first_time = |request: &Request| {
+            let id = match &request.intent {
+                Intent::Store { checked, .. } => checked.content().id,
+                intent => intent.vetted()?.change().version_id()?,
+            };
+            let row = self.versions.get(&(request.name.key(), id));
+            row.is_none_or(|row| row.last_active.is_none())
+                .then_some(id)
+        };
+        requests.iter().filter_map(first_time).collect()
+    }
+
     pub async fn save(self, db: &DatabaseTransaction) -> Result<(), DbErr> {
         insert_new(db, self.new_contents).await?;
         upsert(db, self.versions.into_changed()).await?;

@@ -86,6 +86,7 @@ pub(super) async fn download_bundle(
         user: proof.user().clone(),
         skills,
         refused,
+        recalled: crate::recall::visible(&proof).await?,
     };
     let batches = in_batches(parts, FRAME_BYTES, |skill| skill.files.total_size());
     let header = encode(move |frame| frame.record(&bundle)).await?;

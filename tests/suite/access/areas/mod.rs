@@ -1,6 +1,12 @@
 //! The rows of features that need things of their own to act on.
 
 mod clients;
+mod inventory;
+mod mirrors;
+mod recall;
+mod scanning;
+mod signatures;
+mod transfer;
 
 use super::world::World;
 
@@ -11,7 +17,15 @@ pub struct Area {
     pub fill: fn(&World, route: &str, placeholder: &str) -> Option<String>,
 }
 
-pub const AREAS: &[Area] = &[clients::AREA];
+pub const AREAS: &[Area] = &[
+    clients::AREA,
+    transfer::AREA,
+    inventory::AREA,
+    recall::AREA,
+    signatures::AREA,
+    scanning::AREA,
+    mirrors::AREA,
+];
 
 fn owned(rows: &[(&str, &'static str, &'static str)]) -> Vec<(String, &'static str, &'static str)> {
     let own = |&(route, expected, body): &(&str, _, _)| (route.to_owned(), expected, body);

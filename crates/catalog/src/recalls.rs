@@ -1,0 +1,68 @@
+//! What has been recalled, and where.
+
+use std::sync::Arc;
+
+use sea_orm::DatabaseTransaction;
+use skillyard_db::{DbErr, TenantTable, entities::recall, find_all, log::Topic};
+use skillyard_domain::{Event, ScopeId, TenantId};
+use skillyard_skill::VersionId;
+
+use crate::part::Projection;
+
+pub type Recall = recall::Model;
+
+#[derive(Clone, Default)]
+pub struct Recalls(imbl::HashMap<VersionId, Vec<Arc<Recall>>>);
+
+impl Recalls {
+    /// The recall that covers this content in that scope.
+    pub fn get(&self, scope: &ScopeId, id: VersionId) -> Option<&Arc<Recall>> {
+        let covers = |recall: &&Arc<Recall>| match &*recall.reach {
+            ScopeId::Project(project) => scope.project() == Some(project),
+            _ => true,
+        };
+        self.0.get(&id)?.iter().find(covers)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Arc<Recall>> {
+        self.0.values().flatten()
+    }
+}
+
+impl FromIterator<Recall> for Recalls {
+    fn from_iter<T: IntoIterator<Item = Recall>>(rows: T) -> Self {
+        let mut recalls = Self::default();
+        for row in rows {
+            recalls
+                .0
+                .entry(*row.version_id)
+                .or_default()
+                .push(row.into());
+        }
+        recalls
+    }
+}
+
+impl Projection for Recalls {
+    const TOPIC: Topic = Topic::Recalls;
+
+    async fn refresh(
+        &mut self,
+        db: &DatabaseTransaction,
+        tenant: &TenantId,
+        events: Option<&[Event]>,
+    ) -> Result<(), DbErr> {
+        let id = |event: &Event| match event {
+            Event::RecallChanged { version_id, .. } => Some(*version_id),
+            _ => None,
+        };
+        let touched: Option<Vec<_>> = events.map(|events| events.iter().filter_map(id).collect());
+        let (select, column) = (recall::Entity::of(tenant), recall::Column::VersionId);
+        let rows = find_all(db, select, column, touched.as_deref()).await?;
+        for id in touched.iter().flatten() {
+            self.0.remove(id);
+        }
+        self.0.extend(Self::from_iter(rows).0);
+        Ok(())
+    }
+}
