@@ -102,7 +102,7 @@ fn describe(event: &HistoryEvent, history: &History) -> String {
         Cause::RolledBack => format!("rolled back to {to}"),
         Cause::Deleted => "deleted".to_owned(),
         Cause::Renamed if event.to_version_id.is_some() => format!("renamed from {other}"),
-        Cause::Recalled => "recalled",
+        Cause::Recalled => "recalled".to_owned(),
         Cause::Renamed => format!("renamed to {other}"),
     };
     let change = match &event.metadata.promoted_from {
