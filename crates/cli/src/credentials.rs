@@ -10,7 +10,7 @@ use crate::{error::Failure, logins::Logins};
 
 /// With the scope that writes go to, if one was saved.
 pub(crate) fn find(address: &Address) -> Result<(Credential, Option<Scope>)> {
-    if let Some(source) = source_from_environment() {
+    if let Some(source) = environment_source_for(address) {
         let tenant = tenant_from_environment()?.unwrap_or_default();
         // It may be another user's, so nothing that was saved applies to it.
         return Ok((Credential::Provided { source, tenant }, None));
@@ -26,6 +26,17 @@ pub(crate) fn saved(address: &Address) -> Result<(Credential, Option<Scope>)> {
         ))
     })?;
     Ok((login.credential(address), login.scope.clone()))
+}
+
+/// The environment's token is not for another registry than the one that the environment names.
+pub(crate) fn environment_source_for(address: &Address) -> Option<Source> {
+    let named = variable("SKILLYARD_URL");
+    let is_it = |url: OsString| {
+        url.to_string_lossy()
+            .parse()
+            .is_ok_and(|it: Address| it == *address)
+    };
+    source_from_environment().filter(|_| named.is_none_or(is_it))
 }
 
 pub(crate) fn source_from_environment() -> Option<Source> {

@@ -70,3 +70,25 @@ impl ViewArgs {
         })
     }
 }
+
+/// Parses an argument that may hold a password, which clap's own errors would repeat.
+#[derive(Clone)]
+pub(crate) struct Discreet<T, E>(pub fn(&str) -> Result<T, E>);
+
+impl<T, E> clap::builder::TypedValueParser for Discreet<T, E>
+where
+    T: Clone + Send + Sync + 'static,
+    E: Clone + std::fmt::Display + 'static,
+{
+    type Value = T;
+
+    fn parse_ref(
+        &self,
+        command: &clap::Command,
+        _: Option<&clap::Arg>,
+        value: &std::ffi::OsStr,
+    ) -> Result<T, clap::Error> {
+        let kind = clap::error::ErrorKind::ValueValidation;
+        self.0(&value.to_string_lossy()).map_err(|cause| command.clone().error(kind, cause))
+    }
+}

@@ -97,8 +97,8 @@ impl Fetcher<'_> {
                 "the hub flags it as malware, or as suspicious",
             ));
         }
-        let version = locked
-            .or_else(|| slug.version.clone())
+        let version = (slug.version.clone())
+            .or(locked)
             .or_else(|| skill.latest_version.map(|it| excerpt(&it.version)))
             .ok_or_else(|| Error::invalid(&what, "it has no version"))?;
         let url = download(&version);

@@ -46,3 +46,21 @@ fn a_full_disk_leaves_the_old_version_whole() {
     assert_eq!(files(&home, "kept/pdf"), old);
     assert_eq!(files(&home, "kept/.skillyard").len(), 2);
 }
+
+#[test]
+fn a_secret_goes_neither_to_another_registry_nor_into_an_error() {
+    let (ours, theirs) = (Server::start(), Server::start());
+    let home = ours.admin.home();
+    home.refused(&["list", "--url", &theirs.admin.url], &["not signed in"]);
+
+    let source = "https://me:hunter2@127.0.0.1:1/r.git@bad..ref";
+    for args in [
+        &["install", source][..],
+        &["search", "x", "--source", source],
+    ] {
+        let outcome = home.run(args);
+        assert_eq!(outcome.code, 2);
+        assert!(outcome.stderr.contains("the ref is not"), "{outcome:?}");
+        assert!(!outcome.stderr.contains("hunter2"), "{outcome:?}");
+    }
+}

@@ -104,3 +104,35 @@ fn claude_code_runs_the_hook() {
     home.client("claude", &["--init-only"]);
     assert!(home.read(PDF).contains("Two."));
 }
+
+#[test]
+fn the_users_own_settings_and_hooks_keep_every_byte() {
+    let server = Server::start();
+    let (admin, home) = (&server.admin, Home::new());
+    let connect = [
+        "connect",
+        &admin.url,
+        "--token",
+        &admin.token,
+        "--keep",
+        "hook",
+    ];
+    home.write(".codex/config.toml", "");
+    home.refused(&connect, &["Claude Code", "--keep service"]);
+    assert!(!home.path().join(".claude").exists());
+
+    let own = r#"{
+	"z": 12345678901234567890123,
+	"hooks": {
+		"SessionStart": [
+			{"hooks": [{"command": "/bin/vpn && skillyard sync --user --hook"}]}
+		]
+	}
+}
+"#;
+    home.write(SETTINGS, own);
+    home.ok(&connect);
+    assert!(settings(&home)["hooks"]["SessionStart"][1].is_object());
+    home.ok(&["connect", "--undo"]);
+    assert_eq!(home.read(SETTINGS), own);
+}

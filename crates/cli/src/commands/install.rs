@@ -11,7 +11,7 @@ use crate::{
     context::Context,
     error::Failure,
     installing::{Installing, Manner, TargetArgs, print},
-    spec::{ScopeArgs, SkillSpec},
+    spec::{Discreet, ScopeArgs, SkillSpec},
 };
 
 #[derive(Debug, clap::Args)]
@@ -35,7 +35,7 @@ pub(crate) struct Args {
 pub(super) struct Choice {
     /// Skills, as in `pdf`, `pdf@3` or `project:lab/pdf`; or whole sources, as in
     /// `github:owner/repo`, `clawhub:slug`, a URL or `./folder`
-    #[arg(value_name = "NAME[@VERSION]")]
+    #[arg(value_name = "NAME[@VERSION]", value_parser = Discreet(Argument::parse))]
     pub skills: Vec<Argument>,
 
     /// Every skill outside collections
@@ -51,7 +51,7 @@ pub(super) struct Choice {
     pub collections: Vec<SkillName>,
 
     /// Take the skills from here, in place of the registry
-    #[arg(long, value_name = "SOURCE")]
+    #[arg(long, value_name = "SOURCE", value_parser = Discreet(str::parse::<Source>))]
     pub source: Option<Source>,
 
     /// Install the one skill under another name, beside a namesake
@@ -72,14 +72,12 @@ pub(super) enum Argument {
     Source(Source),
 }
 
-impl std::str::FromStr for Argument {
-    type Err = anyhow::Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        Ok(match Source::is_spelled(text) {
-            true => Self::Source(text.parse()?),
-            false => Self::Skill(text.parse()?),
-        })
+impl Argument {
+    fn parse(text: &str) -> Result<Self, String> {
+        match Source::is_spelled(text) {
+            true => text.parse().map(Self::Source).map_err(|it| it.to_string()),
+            false => text.parse().map(Self::Skill).map_err(|it| it.to_string()),
+        }
     }
 }
 

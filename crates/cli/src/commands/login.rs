@@ -13,7 +13,7 @@ use super::{logout::revoke, whoami::Standing};
 use crate::{
     Exit,
     context::{Context, parse_address},
-    credentials::{source_from_environment, tenant_from_environment},
+    credentials::{environment_source_for, tenant_from_environment},
     error::{Advise, Failure},
     logins::{Login, Logins},
     target::SEE_PROJECTS,
@@ -103,7 +103,7 @@ pub(super) async fn sign_in(args: Args, ctx: &Context) -> Result<(Address, WhoAm
         }
         _ => {}
     }
-    if source_from_environment().is_some() {
+    if environment_source_for(&address).is_some() {
         printer.note("the token in the environment overrides this login while it is set");
     }
     Ok((address, me, scope))

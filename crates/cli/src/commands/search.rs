@@ -38,7 +38,7 @@ pub(crate) struct Args {
     collection: Option<ItemName>,
 
     /// Search here, in place of the registry: `clawhub:`, `github:owner/repo`, a URL or `./folder`
-    #[arg(long, value_name = "SOURCE")]
+    #[arg(long, value_name = "SOURCE", value_parser = crate::spec::Discreet(str::parse::<Source>))]
     source: Option<Source>,
 }
 

@@ -245,14 +245,18 @@ impl<'a> Chooser<'a> {
     /// Why it is not there: what was wrong with it, if that is known.
     fn absent(&self, name: &ItemName) -> Refused {
         let key = name.bare().portable();
-        let only = self
-            .faults
-            .first()
-            .filter(|_| self.arrived.is_empty() && self.tried.len() <= 1);
-        let only = only.filter(|_| self.listing.artifacts.iter().all(|it| it.name.is_none()));
-        match self.faults.iter().find(|it| lies_in(it, &key)).or(only) {
-            Some(fault) => refused(name, &fault.code, fault.message.clone()),
-            None => {
+        let fault = self.faults.iter().find(|it| lies_in(it, &key));
+        // A skill may declare another name than its folder's, which cannot be read from a bad one.
+        let is_unnamed = self.listing.artifacts.iter().all(|it| it.name.is_none());
+        match (fault, self.faults.first().filter(|_| is_unnamed)) {
+            (Some(fault), _) => refused(name, &fault.code, fault.message.clone()),
+            (None, Some(fault)) => {
+                let (source, cause) = (self.source, &fault.message);
+                let message =
+                    format!("`{name}` is not among what can be read of {source}: {cause}");
+                refused(name, "source_unreadable", message)
+            }
+            (None, None) => {
                 let message = format!("`{name}` is not in {}", self.source);
                 refused(name, code::SKILL_NOT_FOUND, message)
             }

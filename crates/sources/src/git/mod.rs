@@ -27,12 +27,15 @@ impl Fetcher<'_> {
             (Some(url), _) | (None, Remote::Url(url)) => shown(url),
             (None, Remote::Scp(text) | Remote::GitHub(text)) => text.clone(),
         };
+        let named = repository.reference.as_deref().and_then(commit_id);
         let pinned = match self.locked {
             Some(locked) => {
                 let commit = locked.reference.as_deref().and_then(commit_id);
-                Some(commit.ok_or_else(|| Error::invalid("the lock", "it names no commit"))?)
+                let commit = commit.filter(|it| named.is_none_or(|named| named == *it));
+                let cause = "it names no commit, or another than its source does";
+                Some(commit.ok_or_else(|| Error::invalid("the lock", cause))?)
             }
-            None => repository.reference.as_deref().and_then(commit_id),
+            None => named,
         };
         let reference = repository.reference.as_deref().unwrap_or("HEAD");
         let options = self.options(false);

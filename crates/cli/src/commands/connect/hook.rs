@@ -3,73 +3,81 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result};
-use serde_json::{Value, json};
+use jsonc_parser::{
+    ParseOptions,
+    cst::{CstArray, CstNode, CstRootNode},
+    json,
+};
 
 use crate::{project::files, text::shell_word};
 
-/// How our hook is told from the user's own, wherever the program has moved.
+/// After the program's path, which may have moved since.
 const ARGUMENTS: &str = " sync --user --hook";
 const TIMEOUT_SECONDS: u32 = 10;
+const EVENT: &str = "SessionStart";
 
 pub(super) fn add(program: &str) -> Result<PathBuf> {
     let path = settings_path()?;
-    let mut settings = read(&path)?.unwrap_or_else(|| json!({}));
-    let groups = groups(&mut settings).with_context(|| not_understood(&path))?;
-    take_out(groups);
+    let settings = read(&path)?;
+    let groups = (settings.object_value_or_create())
+        .and_then(|root| root.object_value_or_create("hooks"))
+        .and_then(|hooks| hooks.array_value_or_create(EVENT))
+        .with_context(|| not_understood(&path))?;
+    take_out(&groups);
     let command = shell_word(program) + ARGUMENTS;
-    groups.push(json!({
+    groups.append(json!({
         "matcher": "startup|resume",
         "hooks": [{ "type": "command", "command": command, "timeout": TIMEOUT_SECONDS }],
     }));
-    write(&path, &settings)?;
+    files::replace_own(&path, &settings.to_string())?;
     Ok(path)
 }
 
 /// The file, if it had our hook.
 pub(super) fn remove() -> Result<Option<PathBuf>> {
     let path = settings_path()?;
-    let Some(mut settings) = read(&path)? else {
+    let settings = read(&path)?;
+    let hooks = settings
+        .object_value()
+        .and_then(|it| it.object_value("hooks"));
+    let groups = hooks.as_ref().and_then(|hooks| hooks.array_value(EVENT));
+    let Some((hooks, groups)) = hooks.zip(groups.filter(take_out)) else {
         return Ok(None);
     };
-    if !groups(&mut settings).is_some_and(take_out) {
-        return Ok(None);
+    if groups.elements().is_empty() {
+        groups.remove();
     }
-    for (parent, key, empty) in [
-        ("/hooks", "SessionStart", json!([])),
-        ("", "hooks", json!({})),
-    ] {
-        if let Some(Value::Object(parent)) = settings.pointer_mut(parent) {
-            parent.retain(|name, value| name != key || *value != empty);
-        }
+    if hooks.properties().is_empty() {
+        hooks.remove();
     }
-    write(&path, &settings)?;
+    files::replace_own(&path, &settings.to_string())?;
     Ok(Some(path))
 }
 
-fn groups(settings: &mut Value) -> Option<&mut Vec<Value>> {
-    let hooks = settings
-        .as_object_mut()?
-        .entry("hooks")
-        .or_insert(json!({}));
-    let groups = hooks.as_object_mut()?.entry("SessionStart");
-    groups.or_insert(json!([])).as_array_mut()
+/// Whether ours was there. A group goes only if it held nothing else.
+fn take_out(groups: &CstArray) -> bool {
+    let mut found = false;
+    for group in groups.elements() {
+        let hooks = group.as_object().and_then(|it| it.array_value("hooks"));
+        let hooks = hooks.map(|it| it.elements()).unwrap_or_default();
+        let (ours, others): (Vec<_>, _) = hooks.into_iter().partition(is_ours);
+        found |= !ours.is_empty();
+        match (ours.is_empty(), others.is_empty()) {
+            (false, true) => group.remove(),
+            _ => ours.into_iter().for_each(CstNode::remove),
+        }
+    }
+    found
 }
 
-/// Whether ours was there. A group goes only if it held nothing else.
-fn take_out(groups: &mut Vec<Value>) -> bool {
-    let is_ours = |hook: &mut Value| {
-        (hook.get("command").and_then(Value::as_str)).is_some_and(|it| it.ends_with(ARGUMENTS))
+/// One that runs anything more is the user's own.
+fn is_ours(hook: &CstNode) -> bool {
+    let words = || {
+        let command = hook.as_object()?.get("command")?.value()?;
+        let command = command.as_string_lit()?.decoded_value().ok()?;
+        shlex::split(command.strip_suffix(ARGUMENTS)?)
     };
-    let mut found = false;
-    groups.retain_mut(|group| {
-        let Some(Value::Array(hooks)) = group.get_mut("hooks") else {
-            return true;
-        };
-        let had_ours = hooks.extract_if(.., is_ours).count() > 0;
-        found |= had_ours;
-        !had_ours || !hooks.is_empty()
-    });
-    found
+    words().is_some_and(|words| words.len() == 1 && Path::new(&words[0]).is_absolute())
 }
 
 fn settings_path() -> Result<PathBuf> {
@@ -80,15 +88,16 @@ fn settings_path() -> Result<PathBuf> {
         .join("settings.json"))
 }
 
-fn read(path: &Path) -> Result<Option<Value>> {
+/// As a tree that keeps every byte that is not edited.
+fn read(path: &Path) -> Result<CstRootNode> {
     let text = files::read(path)?.unwrap_or_default();
-    let text = text.trim_start_matches('\u{feff}').trim();
-    let parsed = (!text.is_empty()).then(|| serde_json::from_str(text));
-    parsed.transpose().with_context(|| not_understood(path))
-}
-
-fn write(path: &Path, settings: &Value) -> Result<()> {
-    files::replace_own(path, &format!("{settings:#}\n"))
+    let text = text.trim_start_matches('\u{feff}');
+    // The tree's own parser takes more than Claude Code does.
+    if !text.trim().is_empty() {
+        serde_json::from_str::<serde::de::IgnoredAny>(text)
+            .with_context(|| not_understood(path))?;
+    }
+    CstRootNode::parse(text, &ParseOptions::default()).with_context(|| not_understood(path))
 }
 
 fn not_understood(path: &Path) -> String {

@@ -179,6 +179,15 @@ fn keep_current(keep: Keep, address: &Address, ctx: &Context) -> Result<()> {
         .to_str()
         .context("this program's path is not UTF-8")?;
     match keep {
+        Keep::Hook if !Agent::named("claude").is_some_and(Agent::is_set_up) => {
+            let failure = Failure::new(
+                "no_hook",
+                "the hook is Claude Code's, which is not set up here",
+            );
+            return Err(failure
+                .hint("The skills are installed; use `--keep service` to keep them current")
+                .into());
+        }
         Keep::Hook => printer.status("Hook", hook::add(program)?.display()),
         Keep::Service => service::add(program, printer)?,
         Keep::Manual => {

@@ -15,7 +15,7 @@ use tokio::{task::spawn_blocking, time::timeout};
 
 use crate::{
     context::{Context, tell},
-    credentials::source_from_environment,
+    credentials::environment_source_for,
     error::Failure,
     logins::Login,
 };
@@ -48,7 +48,7 @@ pub(super) async fn find(
     earlier: Option<&Login>,
 ) -> Result<Proof> {
     let piped = piped_token().shared();
-    if let Some(source) = source_from_environment() {
+    if let Some(source) = environment_source_for(address) {
         return Ok(Proof::Token(piped.await.map_or_else(|| source.read(), Ok)?));
     }
     if let Ok(Some(token)) = timeout(PIPE_HEAD_START, piped.clone()).await {
