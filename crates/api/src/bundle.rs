@@ -1,11 +1,15 @@
 //! An install: one request, answered by one stream.
 
-use std::collections::{BTreeSet, HashSet};
+use std::{
+    collections::{BTreeSet, HashSet},
+    sync::Arc,
+};
 
 use serde::{Deserialize, Serialize};
 use skillyard_domain::{
     AgentId, ItemName, ProjectId, Scope, SkillSpec, TenantId, UserId, VersionRef,
 };
+use skillyard_signing::{Envelope, KeyChain};
 use skillyard_skill::{Manifest, SkillName, VersionId};
 use utoipa::ToSchema;
 
@@ -38,6 +42,9 @@ pub struct BundleRequest {
     /// What the client holds already. It is not sent again, and of another version of the same
     /// name only the files that differ are.
     pub have: Vec<Held>,
+    /// The envelopes that the client has verified, each by the first 12 characters of its
+    /// signature. They are not sent again.
+    pub have_envelopes: BTreeSet<String>,
     /// Send the list, and no files.
     pub list_only: bool,
     /// Let a human author or reviewer take a version that has never been live.
@@ -95,6 +102,8 @@ pub struct Bundle {
     /// Whose token asked.
     pub tenant: TenantId,
     pub user: UserId,
+    /// Its current key signs every envelope.
+    pub keys: KeyChain,
     pub skills: Vec<Bundled>,
     /// What was asked for and cannot be had.
     pub refused: Vec<Refused>,
@@ -126,6 +135,10 @@ pub struct Bundled {
     pub sent: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub delta: Option<Delta>,
+    /// Of this version's last activation. None for a draft, or if the client has it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<Envelope>)]
+    pub envelope: Option<Arc<Envelope>>,
 }
 
 impl Bundled {

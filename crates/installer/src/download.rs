@@ -8,11 +8,15 @@ use std::{mem, thread};
 
 use bytes::Bytes;
 use skillyard_api::stream::{Reader, StreamError};
-use skillyard_api::{Bundle, BundlePart, BundleRequest, Bundled, Delta, Recalled, Refused};
+use skillyard_api::{Bundle, BundlePart, BundleRequest, Bundled, Delta, Refused};
+use skillyard_domain::TenantId;
+use skillyard_signing::Keys;
 use skillyard_skill::{Package, VersionId};
 
 use crate::verify::Selection;
-use crate::{BundleError, Error, Item, Listing, Offer, Origin, Owner, Reason};
+use crate::{
+    BundleError, Contact, Error, Item, Listing, Offer, Origin, Owner, Reason, Trust, signatures,
+};
 
 /// Skills cross between the threads in batches of about this size, which spares wake-ups.
 const BATCH_BYTES: u64 = 256 << 10;
@@ -23,10 +27,11 @@ const QUEUED_BATCHES: usize = 4;
 type Part = (usize, Result<Vec<Option<Bytes>>, Reason>);
 
 pub struct Download {
+    keys: Keys,
     listed: Arc<[Bundled]>,
     offers: Vec<Offer>,
     refused: Vec<Refused>,
-    recalled: Vec<Recalled>,
+    contact: Contact,
     parts: Peekable<Flatten<mpsc::IntoIter<Vec<Part>>>>,
 }
 
@@ -34,8 +39,32 @@ impl Download {
     /// Reads the list that opens the stream from `address`, and holds it to the request. It blocks.
     ///
     /// `owner` gets what the request itself selects, and not what came along as a dependency.
+    ///
+    /// Signatures are checked with the key that the stream itself names, so the caller must hold
+    /// [`Self::keys`] to a pin of its own.
     pub fn open(
         address: &str,
+        request: &BundleRequest,
+        owner: Option<&Owner>,
+        stream: impl Read + Send + 'static,
+    ) -> Result<Self, Error> {
+        Self::read(address, None, request, owner, stream)
+    }
+
+    /// As [`Self::open`], and held to this machine's pin and to the generations that it has seen.
+    /// Both then advance, unless the request is only for the list.
+    pub fn open_trusting(
+        trust: &Trust,
+        request: &BundleRequest,
+        owner: Option<&Owner>,
+        stream: impl Read + Send + 'static,
+    ) -> Result<Self, Error> {
+        Self::read(trust.address(), Some(trust), request, owner, stream)
+    }
+
+    fn read(
+        address: &str,
+        trust: Option<&Trust>,
         request: &BundleRequest,
         owner: Option<&Owner>,
         stream: impl Read + Send + 'static,
@@ -44,6 +73,10 @@ impl Download {
         let bundle: Bundle = reader.record().map_err(BundleError::from)?;
         let selection = Selection::new(request);
         selection.verify(&bundle)?;
+        let (keys, new) = signatures::verify(&bundle, &selection, trust)?;
+        if let Some(trust) = trust.filter(|_| !request.list_only) {
+            trust.record(&bundle.tenant, &keys, new)?;
+        }
         let offer = |skill: &Bundled| Offer {
             explicit: selection.is_explicit(skill),
             owner: owner.filter(|_| selection.selects(skill)).cloned(),
@@ -72,12 +105,27 @@ impl Download {
             thread::Builder::new().spawn(move || decode(reader, &skills, &sender))?;
         }
         Ok(Self {
+            keys,
             listed,
             offers,
+            contact: Contact {
+                address: address.to_owned(),
+                tenant: bundle.tenant,
+                recalled: bundle.recalled,
+                is_partial: bundle.refused.iter().any(Contact::may_hide_a_scope),
+            },
             refused: bundle.refused,
-            recalled: bundle.recalled,
             parts: batches.into_iter().flatten().peekable(),
         })
+    }
+
+    pub fn tenant(&self) -> &TenantId {
+        &self.contact.tenant
+    }
+
+    /// The current one has signed every offer.
+    pub fn keys(&self) -> &Keys {
+        &self.keys
     }
 
     pub fn offers(&self) -> &[Offer] {
@@ -89,8 +137,8 @@ impl Download {
         &self.refused
     }
 
-    pub fn recalled(&self) -> &[Recalled] {
-        &self.recalled
+    pub fn contact(&self) -> &Contact {
+        &self.contact
     }
 
     /// The files of an offer. Indices must rise from call to call. `held` gives the versions that

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use skillyard_api::stream::StreamError;
-use skillyard_domain::{ItemName, Scope};
+use skillyard_domain::{ItemName, Scope, TenantId};
+use skillyard_signing::Fingerprint;
 use skillyard_skill::SkillPath;
 
 use crate::Edit;
@@ -28,6 +29,28 @@ pub enum Error {
     NewerReceipts { path: PathBuf, format: u32 },
     #[error("nothing was installed, because {0}")]
     Bundle(BundleError),
+    #[error(transparent)]
+    KeyChanged(Box<KeyChange>),
+    #[error("there is no home folder to keep the keys of registries in")]
+    NoPlaceForKeys,
+    #[error("the pinned keys in `{}` are damaged: {cause}", path.display())]
+    DamagedTrust {
+        path: PathBuf,
+        cause: serde_json::Error,
+    },
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "the key of tenant `{tenant}` at {address} has changed with no hand-over: \
+     {pinned_by} has pinned {pinned}, and the registry signs with {offered}"
+)]
+pub struct KeyChange {
+    pub address: String,
+    pub tenant: TenantId,
+    pub pinned_by: &'static str,
+    pub pinned: Fingerprint,
+    pub offered: Fingerprint,
 }
 
 impl Error {
@@ -39,7 +62,25 @@ impl Error {
                 "Delete that file and install again with `--force`, which backs up each folder",
             ),
             Self::NewerReceipts { .. } => Some("Upgrade skillyard"),
-            Self::Io(_) | Self::NotAFolder(_) | Self::Bundle(_) => None,
+            Self::NoPlaceForKeys => Some("Set HOME"),
+            Self::DamagedTrust { .. } => Some(
+                "Delete that file, and pin the key again with `skillyard key trust FINGERPRINT`",
+            ),
+            Self::Bundle(BundleError::Replayed { .. }) => Some(
+                "If the registry was restored from a backup, run `skillyard key trust`; \
+                 otherwise something is replaying an old answer",
+            ),
+            Self::Io(_) | Self::NotAFolder(_) | Self::Bundle(_) | Self::KeyChanged(_) => None,
+        }
+    }
+
+    /// A stable word for programs.
+    pub fn code(&self) -> &'static str {
+        match self {
+            Self::KeyChanged(_) => "key_changed",
+            Self::Bundle(BundleError::Replayed { .. }) => "replayed",
+            Self::Bundle(BundleError::Keys(_) | BundleError::Signature { .. }) => "bad_signature",
+            _ => "install_failed",
         }
     }
 }
@@ -69,6 +110,21 @@ pub enum BundleError {
     },
     #[error("`{name}` is too large to install: {cause}")]
     TooLarge { name: ItemName, cause: String },
+    #[error("the registry's keys cannot be followed: {0}")]
+    Keys(skillyard_signing::Error),
+    #[error("`{name}` cannot be verified: {cause}")]
+    Signature {
+        name: ItemName,
+        cause: skillyard_signing::Error,
+    },
+    #[error(
+        "generation {generation} of `{name}` is older than generation {seen}, which this machine has seen"
+    )]
+    Replayed {
+        name: ItemName,
+        generation: u64,
+        seen: u64,
+    },
 }
 
 /// Stops one skill. The others go on.

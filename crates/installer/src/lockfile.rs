@@ -8,6 +8,7 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 use skillyard_api::local_name;
 use skillyard_domain::{ItemName, Scope, TenantId, VersionRef};
+use skillyard_signing::Fingerprint;
 use skillyard_skill::{SkillName, VersionId};
 
 use crate::manifest::{FormatError, parse_versioned, require_distinct};
@@ -22,8 +23,20 @@ pub struct Lockfile {
     format: u32,
     /// The wishes of the manifest that it was made for.
     answers: BTreeSet<String>,
+    #[serde(default, rename = "key", skip_serializing_if = "Vec::is_empty")]
+    pub keys: Vec<LockedKey>,
     #[serde(default, rename = "skill", skip_serializing_if = "Vec::is_empty")]
     pub skills: Vec<Locked>,
+}
+
+/// The key that a registry signed with. A later one must have been handed over from it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct LockedKey {
+    /// As the manifest spells it. None for its registry.
+    pub source: Option<String>,
+    pub tenant: TenantId,
+    pub fingerprint: Fingerprint,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -73,11 +86,12 @@ pub enum Mismatch {
 impl Lockfile {
     pub const FILE: &str = "skillyard.lock";
 
-    pub fn new(manifest: &ProjectManifest, mut skills: Vec<Locked>) -> Self {
+    pub fn new(manifest: &ProjectManifest, mut skills: Vec<Locked>, keys: Vec<LockedKey>) -> Self {
         skills.sort_by_cached_key(Locked::key);
         Self {
             format: FORMAT,
             answers: manifest.wishes(),
+            keys,
             skills,
         }
     }

@@ -80,6 +80,21 @@ impl<'a> Selection<'a> {
         })
     }
 
+    /// Whether an older version than the live one was asked for. For a name of the request only the
+    /// request can say so.
+    pub fn pins(&self, skill: &Bundled, bundle: &Bundle) -> bool {
+        let key = skill.local_key();
+        let is_needed = || bundle.skills.iter().any(|it| it.depends.contains(&key));
+        match self.named.get(&key) {
+            Some(named) => named.iter().any(|wanted| wanted.version.is_some()),
+            None => skill.pin.is_some() && !self.request.without_dependencies && is_needed(),
+        }
+    }
+
+    pub fn may_be_draft(&self, skill: &Bundled) -> bool {
+        self.request.allow_draft && skill.pin.is_some()
+    }
+
     pub fn verify(&self, bundle: &Bundle) -> Result<(), BundleError> {
         let mut listed = HashMap::with_capacity(bundle.skills.len());
         for skill in &bundle.skills {

@@ -65,7 +65,11 @@ impl Envelope {
 
 /// The pre-authentication encoding: the bytes that are signed.
 fn pae(payload_type: &str, body: &[u8]) -> Vec<u8> {
-    let head = format!("DSSEv1 {} {payload_type} {} ", payload_type.len(), body.len());
+    let head = format!(
+        "DSSEv1 {} {payload_type} {} ",
+        payload_type.len(),
+        body.len()
+    );
     [head.as_bytes(), body].concat()
 }
 
@@ -73,4 +77,43 @@ fn pae(payload_type: &str, body: &[u8]) -> Vec<u8> {
 fn decode(text: &str) -> Option<Vec<u8>> {
     let standard = BASE64_STANDARD.decode(text);
     standard.or_else(|_| BASE64_URL_SAFE.decode(text)).ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[derive(Debug, PartialEq, Serialize, Deserialize)]
+    struct Hello(String);
+
+    impl Payload for Hello {
+        const TYPE: &'static str = "http://example.com/HelloWorld";
+    }
+
+    #[test]
+    fn the_encoding_is_that_of_the_specification() {
+        let expected = b"DSSEv1 29 http://example.com/HelloWorld 11 hello world";
+        assert_eq!(pae(Hello::TYPE, b"hello world"), expected);
+    }
+
+    #[test]
+    fn a_signature_is_the_one_that_openssl_makes() {
+        // By `openssl pkeyutl -sign -rawin`, over an encoding that `printf` wrote.
+        let sig = "LXZL2T+L1yH+iNyT2JBuGw9C+QFhPRuz8OOqOxhCObdbrETmVbDYS9zm6kguQK55465HwXxlpAfPgBQbO9nhDw==";
+        let with = |sig: &str| {
+            let envelope = json!({"payloadType": Hello::TYPE, "payload": "ImhlbGxvIHdvcmxkIg==", "signatures": [{"sig": sig}]});
+            serde_json::from_value::<Envelope>(envelope).unwrap()
+        };
+        let (key, hello) = (
+            SigningKey::from_seed(&[7; 32]).unwrap(),
+            Hello("hello world".into()),
+        );
+        assert_eq!(Envelope::sign(&hello, &key).unwrap(), with(sig));
+        let url_safe = with(&sig.replace('+', "-").replace('/', "_"));
+        assert_eq!(url_safe.verify::<Hello>(&key.public()).unwrap(), hello);
+        let as_other = with(sig).verify::<crate::Handover>(&key.public());
+        assert!(matches!(as_other, Err(Error::OtherType)));
+    }
 }

@@ -18,16 +18,19 @@ pub(crate) use printing::{print, print_stopped, refused};
 pub(crate) use refresh::{Named, Refresh};
 use skillyard_api::BundleRequest;
 use skillyard_client::Client;
-use skillyard_installer::{Download, Error, Event, Installer, Options, Owner, Report, Target};
+use skillyard_installer::{
+    Download, Error, Event, Installer, Options, Owner, Report, Target, Trust,
+};
 use skillyard_sources::Source;
 pub(crate) use targets::{TargetArgs, agent_parser};
 
 use crate::{
-    context::{Context, parse_address},
+    context::Context,
     error::Failure,
     memory,
     printer::Printer,
     sources::{self, Obtained},
+    text::shell_word,
 };
 
 /// `--dry-run` and `--force`, to be flattened into a command's arguments.
@@ -87,11 +90,21 @@ impl Installing {
         owner: Option<Owner>,
     ) -> Result<()> {
         let address = client.address().to_string();
-        let prepare = move |it: &mut Installer| Ok((it.prepare(&address, request), address));
-        let (request, address) = self.with(prepare).await?;
+        let trust = trust_in(&address)?;
+        let mut request = self
+            .with(move |it| Ok(it.prepare(&address, request)))
+            .await?;
+        request.have_envelopes = trust.marks(&request.have);
         let stream = client.bundle(&request).await?;
-        self.with(move |it| it.receive(Download::open(&address, &request, owner.as_ref(), stream)?))
-            .await
+        self.with(move |it| {
+            it.receive(Download::open_trusting(
+                &trust,
+                &request,
+                owner.as_ref(),
+                stream,
+            )?)
+        })
+        .await
     }
 
     pub async fn take_from_source(
@@ -101,8 +114,8 @@ impl Installing {
         mut request: BundleRequest,
         owner: Option<Owner>,
     ) -> Result<()> {
-        if let Some((url, scope)) = source.registry() {
-            let client = ctx.client_for(parse_address(url.as_str())?)?;
+        if let Some(client) = sources::registry_client(ctx, source)? {
+            let scope = source.registry().and_then(|(_, scope)| scope);
             request.scope = request.scope.or(scope.cloned());
             return self.take_from_registry(&client, request, owner).await;
         }
@@ -140,10 +153,24 @@ pub(crate) async fn blocking<T: Send + 'static>(
     Ok(tokio::task::spawn_blocking(step).await?.map_err(failure)?)
 }
 
+/// What this machine knows of the registry at `address`.
+pub(crate) fn trust_in(address: &str) -> Result<Trust> {
+    Ok(Trust::load(skillyard_installer::data_dir().as_deref(), address).map_err(failure)?)
+}
+
 pub(crate) fn failure(error: Error) -> Failure {
+    let hint = match &error {
+        Error::KeyChanged(change) => Some(format!(
+            "If the server's data was wiped or restored, or an admin's `skillyard key` shows the \
+             new key, run `skillyard key trust {} --url {}`",
+            change.offered,
+            shell_word(&change.address)
+        )),
+        other => other.hint().map(str::to_owned),
+    };
     Failure {
-        hint: error.hint().map(str::to_owned),
-        ..Failure::new("install_failed", error.to_string())
+        hint,
+        ..Failure::new(error.code(), error.to_string())
     }
 }
 

@@ -5,13 +5,13 @@ use std::collections::HashSet;
 use anyhow::Result;
 use skillyard_api::{BundleRequest, Held, Refused};
 use skillyard_domain::Upstream;
-use skillyard_installer::{Cache, Download, Locked, Offer, Receipt};
+use skillyard_installer::{Cache, Download, Locked, LockedKey, Offer, Receipt};
 
 use super::{Project, places::Supplier};
 use crate::{
     context::Context,
     error::Failure,
-    installing::blocking,
+    installing::{blocking, trust_in},
     sources::{self, Obtained},
 };
 
@@ -21,6 +21,7 @@ pub(super) struct Fetcher<'a> {
     pub project: &'a Project,
     pub cache: &'a Cache,
     pub locked: &'a [Locked],
+    pub locked_keys: &'a [LockedKey],
     pub installed: Vec<Receipt>,
     pub dry_run: bool,
 }
@@ -30,6 +31,8 @@ pub(super) struct Fetcher<'a> {
 pub(super) struct Answer {
     pub offers: Vec<Offer>,
     pub refused: Vec<Refused>,
+    /// That of the registry, if one answered.
+    pub key: Option<LockedKey>,
 }
 
 /// What the targets are to hold.
@@ -38,6 +41,7 @@ pub(super) struct Resolution {
     pub answer: Answer,
     /// Each offer, and what stays as it is since its source could not answer for it.
     pub skills: Vec<Locked>,
+    pub keys: Vec<LockedKey>,
 }
 
 impl Fetcher<'_> {
@@ -62,7 +66,11 @@ impl Fetcher<'_> {
                         .iter()
                         .filter(|it| keeps && !cache.contains(it.manifest().id()));
                     new.try_for_each(|package| cache.put(package))?;
-                    Ok(Answer { offers, refused })
+                    Ok(Answer {
+                        offers,
+                        refused,
+                        key: None,
+                    })
                 })
                 .await;
             }
@@ -76,9 +84,12 @@ impl Fetcher<'_> {
         let address = address.to_string();
         request.scope = request.scope.or(scope);
         request.have = self.held(source, &address);
+        let trust = trust_in(&address)?.with_lock(self.locked_key(source).cloned());
+        request.have_envelopes = trust.marks(&request.have);
+        let source = source.map(str::to_owned);
         let stream = client.bundle(&request).await?;
         blocking(move || {
-            let mut download = Download::open(&address, &request, None, stream)?;
+            let mut download = Download::open_trusting(&trust, &request, None, stream)?;
             let (mut offers, mut refused) = (Vec::new(), download.refused().to_vec());
             for (index, offer) in download.offers().to_vec().into_iter().enumerate() {
                 if keeps && !cache.contains(offer.item.files.id()) {
@@ -96,9 +107,22 @@ impl Fetcher<'_> {
                 }
                 offers.push(offer);
             }
-            Ok(Answer { offers, refused })
+            let key = Some(LockedKey {
+                source,
+                tenant: download.tenant().clone(),
+                fingerprint: download.keys().current.fingerprint(),
+            });
+            Ok(Answer {
+                offers,
+                refused,
+                key,
+            })
         })
         .await
+    }
+
+    pub fn locked_key(&self, source: Option<&str>) -> Option<&LockedKey> {
+        (self.locked_keys.iter()).find(|it| it.source.as_deref() == source)
     }
 
     /// A registry is told only of what came from it.

@@ -1,6 +1,9 @@
 //! Resolving a manifest to exactly what its lockfile says, or not at all.
 
+use std::collections::{BTreeMap, btree_map::Entry};
+
 use anyhow::{Context as _, Result};
+use rayon::prelude::*;
 use skillyard_domain::Upstream;
 use skillyard_installer::{Item, Listing, Locked, Offer, Origin, Provenance};
 
@@ -9,7 +12,7 @@ use super::{
     places::Supplier,
     requests,
 };
-use crate::{error::Failure, text::some_of};
+use crate::{error::Failure, installing::trust_in, text::some_of};
 
 /// Stands in a receipt for who fetched a version, which only a registry can say.
 const UNKNOWN_USER: &str = "offline";
@@ -25,6 +28,8 @@ impl Fetcher<'_> {
             .filter(|_| !offline)
         {
             let answer = self.fetch_locked(source).await?;
+            let offered = answer.offers.iter().map(|it| Locked::of(&it.item, source));
+            self.check_tenants(offered.collect::<Vec<_>>().iter())?;
             fetched.offers.extend(answer.offers);
             fetched.refused.extend(answer.refused);
         }
@@ -34,12 +39,14 @@ impl Fetcher<'_> {
             let refused = fetched.refused;
             return Err(Failure { refused, ..failure }.hint(hint).into());
         }
-        let (mut offers, mut lacking) = (Vec::new(), Vec::new());
+        let (mut offers, mut lacking, mut cached) = (Vec::new(), Vec::new(), Vec::new());
         for locked in self.locked {
             let mut items = fetched.offers.iter().map(|offer| &offer.item);
             let item = match items.find(|item| is_version(item, locked)) {
                 Some(item) => Some(item.clone()),
-                None => self.at_hand(locked)?,
+                None => self
+                    .at_hand(locked)?
+                    .inspect(|item| cached.push(item.clone())),
             };
             match item {
                 Some(item) => offers.push(offer(item, locked)),
@@ -49,10 +56,14 @@ impl Fetcher<'_> {
         if !lacking.is_empty() {
             return Err(unavailable(&lacking, offline).into());
         }
-        let refused = Vec::new();
+        require_signed(&cached)?;
         Ok(Resolution {
-            answer: Answer { offers, refused },
+            answer: Answer {
+                offers,
+                ..Answer::default()
+            },
             skills: self.locked.to_vec(),
+            keys: self.locked_keys.to_vec(),
         })
     }
 
@@ -128,6 +139,28 @@ impl Fetcher<'_> {
             files: package.manifest().clone(),
         })))
     }
+}
+
+/// The cache holds bytes from any source, so a lockfile's word for where they are from is not enough.
+fn require_signed(items: &[Item]) -> Result<()> {
+    let mut trusts = BTreeMap::new();
+    for from in items.iter().filter_map(|item| item.origin.listing()) {
+        if let Entry::Vacant(free) = trusts.entry(&from.address) {
+            free.insert(trust_in(&from.address)?);
+        }
+    }
+    let unsigned = items.par_iter().find_map_first(|item| {
+        let from = item.origin.listing()?;
+        Some((
+            &item.name,
+            trusts.get(&from.address)?.prove(item, from).err()?,
+        ))
+    });
+    unsigned.map_or(Ok(()), |(name, cause)| {
+        let message = format!("the cached `{name}` cannot be verified: {cause}");
+        let hint = "Run `skillyard sync --frozen` once while online";
+        Err(Failure::new("bad_signature", message).hint(hint).into())
+    })
 }
 
 fn is_version(item: &Item, locked: &Locked) -> bool {

@@ -29,11 +29,13 @@ impl Fetcher<'_> {
             .map(|(local, it)| (it.wanted(local).local_key(), it.source.as_deref()))
             .collect();
         let (mut skills, mut whole) = (BTreeMap::<_, Locked>::new(), Answer::default());
+        let mut keys = Vec::new();
         for source in manifest.sources() {
-            let mut refused = Vec::new();
+            let (mut refused, mut key) = (Vec::new(), self.locked_key(source).cloned());
             for request in requests::live(manifest, source) {
                 let answer = self.ask(source, request).await?;
                 refused.extend(answer.refused);
+                key = answer.key.or(key);
                 for offer in answer.offers {
                     let locked = Locked::of(&offer.item, source);
                     claim(&mut claims, &locked, source)?;
@@ -50,11 +52,13 @@ impl Fetcher<'_> {
                 skills.entry(kept.key()).or_insert_with(|| kept.clone());
             }
             whole.refused.extend(refused);
+            keys.extend(key);
         }
         self.check_tenants(skills.values())?;
         Ok(Resolution {
             answer: whole,
             skills: skills.into_values().collect(),
+            keys,
         })
     }
 
@@ -144,7 +148,7 @@ impl Fetcher<'_> {
     }
 
     /// Another tenant's token would swap every skill for its namesake there.
-    fn check_tenants<'a>(&self, skills: impl Iterator<Item = &'a Locked>) -> Result<()> {
+    pub(super) fn check_tenants<'a>(&self, skills: impl Iterator<Item = &'a Locked>) -> Result<()> {
         let tenant = |it: &Locked| match &it.from {
             Provenance::Registry { tenant, .. } => Some((it.source.clone(), tenant.clone())),
             Provenance::Fetched { .. } => None,

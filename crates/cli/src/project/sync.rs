@@ -87,6 +87,7 @@ impl<'a> Syncer<'a> {
             project,
             cache: &cache,
             locked: old.as_ref().map_or(&[], |lock| &lock.skills),
+            locked_keys: old.as_ref().map_or(&[], |lock| &lock.keys),
             installed: installed.map_err(failure)?.concat(),
             dry_run: self.manner.dry_run,
         };
@@ -113,7 +114,7 @@ impl<'a> Syncer<'a> {
             if before.is_some_and(|before| before.text != project.text) {
                 location.save(&location.manifest_path(), &project.text)?;
             }
-            let lock = Lockfile::new(&project.manifest, resolved.skills);
+            let lock = Lockfile::new(&project.manifest, resolved.skills, resolved.keys);
             if self.mode == Mode::Live && old.as_ref() != Some(&lock) {
                 location.save(&location.lock_path(), &lock.to_text()?)?;
             }

@@ -14,6 +14,7 @@ use serde_json::json;
 use skillyard_api::stream::Frame;
 use skillyard_api::{BundlePart, BundleRequest, Bundled, Held};
 use skillyard_domain::Scope;
+use skillyard_signing::{Envelope, SigningKey, Statement};
 use skillyard_skill::Package;
 use tempfile::TempDir;
 
@@ -46,6 +47,7 @@ fn skill(name: &str, number: u32, files: &[(&str, &str)]) -> Skill {
         collection: None,
         files: package.manifest().clone(),
         sent: true,
+        envelope: None,
     };
     Skill { listed, package }
 }
@@ -81,8 +83,23 @@ fn frames(skills: &[Skill], have: &[Held]) -> Vec<Bytes> {
 }
 
 fn list_of(skills: &[impl serde::Serialize]) -> Bytes {
-    let list = json!({"tenant": "default", "user": "admin", "skills": skills, "refused": []});
-    record(&list)
+    let key = SigningKey::from_seed(&[7; 32]).unwrap();
+    let mut skills = json!(skills);
+    for skill in skills.as_array_mut().unwrap() {
+        let mut said = skill.clone();
+        (said["tenant"], said["epoch"]) = (json!("default"), json!(1));
+        if said["scope"] == "personal" {
+            said["scope"] = json!("personal:admin");
+        }
+        // What is too malformed to sign is refused before any signature is looked at.
+        if let Ok(statement) = serde_json::from_value::<Statement>(said) {
+            skill["envelope"] = json!(Envelope::sign(&statement, &key).unwrap());
+        }
+    }
+    let keys = json!({"first": key.public(), "handovers": []});
+    record(
+        &json!({"tenant": "default", "user": "admin", "keys": keys, "skills": skills, "refused": []}),
+    )
 }
 
 fn record(record: &impl serde::Serialize) -> Bytes {

@@ -47,8 +47,10 @@ pub(super) async fn download_bundle(
     let (chosen, refused) = registry.choose(&proof, &body).await?;
     let held: HashSet<_> = body.have.iter().map(|held| held.version_id).collect();
     let is_sent = |skill: &Located| !body.list_only && !held.contains(&skill.content().id);
-    let sent = chosen.iter().map(|chosen| &chosen.skill);
-    let sent: Vec<_> = sent.filter(|skill| is_sent(skill)).collect();
+    let mut sent: Vec<_> = chosen.iter().map(|chosen| &chosen.skill).collect();
+    let (keys, envelopes) = registry.signatures_for(&proof, &sent).await?;
+    let mut envelopes = envelopes.into_iter();
+    sent.retain(|skill| is_sent(skill));
     let mut deltas = deltas(&proof, &sent, &body.have).await?.into_iter();
 
     let (mut skills, mut parts) = (Vec::with_capacity(chosen.len()), Vec::new());
@@ -72,6 +74,8 @@ pub(super) async fn download_bundle(
             files: skill.content().files.clone(),
             sent: is_sent(&skill),
             delta: is_sent(&skill).then(|| deltas.next()).flatten().flatten(),
+            envelope: (envelopes.next().flatten())
+                .filter(|it| !body.have_envelopes.contains(&it.mark())),
         };
         if listed.sent {
             registry
@@ -84,6 +88,7 @@ pub(super) async fn download_bundle(
     let bundle = Bundle {
         tenant: proof.tenant().clone(),
         user: proof.user().clone(),
+        keys,
         skills,
         refused,
         recalled: crate::recall::visible(&proof).await?,

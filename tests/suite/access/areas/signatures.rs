@@ -1,4 +1,4 @@
-//! Placeholder.
+//! The key that signs activations.
 
 use super::{Area, owned};
 
@@ -8,4 +8,7 @@ pub const AREA: Area = Area {
 };
 
 #[rustfmt::skip]
-const ROUTES: &[(&str, &str, &str)] = &[];
+const ROUTES: &[(&str, &str, &str)] = &[
+    ("GET /api/v1/signing-key",         "uyy_yyyyy_yyyn", ""),
+    ("POST /api/v1/signing-key/rotate", "uyy_nnnny_nnnn", ""),
+];
