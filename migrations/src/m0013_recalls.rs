@@ -1,4 +1,4 @@
-//! Recalled content.
+//! Recalled content, the names that it left empty, and the erasing of its bytes.
 
 use sea_orm_migration::{
     prelude::*,
@@ -17,6 +17,7 @@ impl MigrationTrait for Migration {
             text("version_id"),
             text("reach"),
             text("places"),
+            text("drafts"),
             text("name"),
             text("reason"),
             boolean("purged"),
@@ -25,6 +26,19 @@ impl MigrationTrait for Migration {
         ];
         manager
             .create_table(table("recalls", &["version_id", "reach"], columns))
+            .await?;
+        let columns = [
+            text("scope"),
+            text("key"),
+            big_integer("generation"),
+            text("version_id"),
+        ];
+        manager
+            .create_table(table("vacancies", &["scope", "key"], columns))
+            .await?;
+        let columns = [text("id"), text("digests"), boolean("finished")];
+        manager
+            .create_table(table("erasures", &["id"], columns))
             .await
     }
 }

@@ -107,6 +107,12 @@ pub enum NoticeKind {
     ProposalSuperseded,
     #[serde(rename = "proposal.commented")]
     ProposalCommented,
+    #[serde(rename = "version.recalled")]
+    VersionRecalled,
+    #[serde(rename = "version.purged")]
+    VersionPurged,
+    #[serde(rename = "recall.lifted")]
+    RecallLifted,
 }
 
 /// A change, as the feed and webhooks tell it.
@@ -132,7 +138,7 @@ pub struct Notice {
 pub struct NoticeDetail {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cause: Option<Cause>,
-    /// What is now live, tagged or stored. Absent if a pointer or tag now names nothing.
+    /// What is now live, tagged, stored or recalled. Absent if a pointer or tag now names nothing.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<String>)]
     pub version_id: Option<VersionId>,
@@ -156,6 +162,9 @@ pub struct NoticeDetail {
     /// Who made the proposal.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub author: Option<UserId>,
+    /// Why the version was recalled.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
 }
 
 /// The names of the feed's server-sent events.

@@ -1,6 +1,7 @@
 //! Content-addressed storage. A push's blobs go into a few pack objects, the database says where
 //! each one lies, and every read from the store is checked against its hash.
 
+mod erase;
 mod read;
 mod spool;
 mod store;
@@ -33,6 +34,8 @@ pub enum BlobError {
     NoRoom { needed: u64, room: u64 },
     #[error("the upload outlasted its lease")]
     LeaseExpired,
+    #[error("blob {0} was erased during the upload; send it again")]
+    Erased(Digest),
     #[error(transparent)]
     Database(#[from] DbErr),
 }
@@ -54,7 +57,7 @@ impl From<std::io::Error> for BlobError {
 pub struct Blobs {
     db: Db,
     store: Arc<dyn ObjectStore>,
-    /// Blobs never change, so nothing here is ever invalidated.
+    /// Blobs never change, so only an erasure invalidates.
     cache: Cache<(TenantId, Digest), Bytes>,
 }
 
@@ -78,5 +81,9 @@ impl Blobs {
 
 /// Version 1 of a pack is its blobs end to end, with no header.
 fn pack_path(tenant: &TenantId, pack: &str) -> Path {
-    Path::from_iter(["v1", tenant.as_str(), "packs", pack])
+    packs_of(tenant).join(pack)
+}
+
+fn packs_of(tenant: &TenantId) -> Path {
+    Path::from_iter(["v1", tenant.as_str(), "packs"])
 }

@@ -1,11 +1,15 @@
 //! Reading blobs: from the cache, else by range from their packs.
 
-use std::{collections::HashMap, ops::Range};
+use std::{
+    collections::{HashMap, HashSet},
+    ops::Range,
+};
 
 use bytes::Bytes;
 use futures_util::{Stream, StreamExt, TryStreamExt, stream};
 use object_store::ObjectStoreExt;
-use skillyard_db::{TenantTable, entities::blob, find_in};
+use sea_orm::ConnectionTrait;
+use skillyard_db::{DbErr, TenantTable, entities::blob, find_in};
 use skillyard_domain::TenantId;
 use skillyard_skill::Digest;
 
@@ -46,19 +50,20 @@ impl Blobs {
                 None => misses.push(digest),
             }
         }
-        let rows = find_in(
-            self.db.reader(),
-            blob::Entity::of(tenant),
-            blob::Column::Digest,
-            misses,
-        )
-        .await?;
-        let mut reads = self.read_rows(tenant, rows);
-        while let Some(blobs) = reads.try_next().await? {
-            for (digest, blob) in blobs {
-                self.cache.insert((tenant.clone(), digest), blob.clone());
-                found.insert(digest, blob);
+        // An erasure may move a blob between the look-up and the read, so look until none has moved.
+        let mut tried = HashSet::new();
+        while !misses.is_empty() {
+            let mut rows = rows_of(self.db.reader(), tenant, &misses).await?;
+            rows.retain(|row| tried.insert((*row.digest, row.pack.clone())));
+            misses = rows.iter().map(|row| *row.digest).collect();
+            let mut reads = self.read_rows(tenant, rows);
+            while let Some(blobs) = reads.try_next().await? {
+                for (digest, blob) in blobs {
+                    self.cache.insert((tenant.clone(), digest), blob.clone());
+                    found.insert(digest, blob);
+                }
             }
+            misses.retain(|digest| !found.contains_key(digest));
         }
         Ok(found)
     }
@@ -110,6 +115,14 @@ impl Blobs {
         });
         Ok(checked.await.map_err(std::io::Error::from)?)
     }
+}
+
+pub(crate) async fn rows_of(
+    db: &impl ConnectionTrait,
+    tenant: &TenantId,
+    digests: &[Digest],
+) -> Result<Vec<blob::Model>, DbErr> {
+    find_in(db, blob::Entity::of(tenant), blob::Column::Digest, digests).await
 }
 
 fn into_runs(mut rows: Vec<blob::Model>) -> Vec<Run> {

@@ -6,14 +6,14 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 use object_store::ObjectStoreExt;
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
 use skillyard_db::{
-    TenantTable, Text, Write,
+    Text, Write,
     entities::{blob, lease},
-    find_in, insert_new, new_id, now, upsert,
+    insert_new, new_id, now, upsert,
 };
 use skillyard_domain::TenantId;
 use skillyard_skill::Digest;
 
-use crate::{BlobError, Blobs, Spool, pack_path};
+use crate::{BlobError, Blobs, Spool, pack_path, read::rows_of};
 
 /// A pack is built in memory and put in one request.
 const PACK_BYTES: usize = 8 << 20;
@@ -28,6 +28,8 @@ pub struct Upload {
     /// Also how the name of each of its packs starts.
     lease_id: String,
     packs: Vec<Pack>,
+    /// Wanted, and not in its packs.
+    relied_on: Vec<Digest>,
 }
 
 #[derive(Default)]
@@ -48,27 +50,21 @@ impl Blobs {
         room: u64,
     ) -> Result<Upload, BlobError> {
         let sized = |digest| Some((digest, spool.size_of(digest)?));
-        let mut new: Vec<_> = wanted.into_iter().filter_map(sized).collect();
-        let digests = new.iter().map(|(digest, _)| digest);
-        let stored = find_in(
-            self.db.reader(),
-            blob::Entity::of(tenant),
-            blob::Column::Digest,
-            digests,
-        )
-        .await?;
+        let wanted: Vec<_> = wanted.into_iter().collect();
+        let mut new: Vec<_> = wanted.iter().copied().filter_map(sized).collect();
+        let sent: Vec<_> = new.iter().map(|&(digest, _)| digest).collect();
+        let stored = rows_of(self.db.reader(), tenant, &sent).await?;
         let mut seen = HashSet::new();
         let mut whole = self.read_rows(tenant, stored);
         while let Some(blobs) = whole.try_next().await? {
             seen.extend(blobs.into_iter().map(|(digest, _)| digest));
         }
+        let mut relied_on = wanted;
+        relied_on.retain(|digest| seen.contains(digest) || !spool.contains(*digest));
         new.retain(|&(digest, _)| seen.insert(digest));
-
         let upload = Upload {
-            blobs: self.clone(),
-            tenant: tenant.clone(),
-            lease_id: new_id(),
-            packs: into_packs(new),
+            relied_on,
+            ..Upload::of(self, tenant, new)
         };
         if upload.bytes() > room {
             return Err(BlobError::NoRoom {
@@ -76,13 +72,7 @@ impl Blobs {
                 room,
             });
         }
-        match upload.put(&spool).await {
-            Ok(()) => Ok(upload),
-            Err(cause) => {
-                upload.abandon().await;
-                Err(cause)
-            }
-        }
+        upload.stored(&spool).await
     }
 }
 
@@ -100,6 +90,27 @@ fn into_packs(blobs: Vec<(Digest, usize)>) -> Vec<Pack> {
 }
 
 impl Upload {
+    /// Of blobs with their sizes.
+    pub(crate) fn of(blobs: &Blobs, tenant: &TenantId, new: Vec<(Digest, usize)>) -> Self {
+        Self {
+            blobs: blobs.clone(),
+            tenant: tenant.clone(),
+            lease_id: new_id(),
+            packs: into_packs(new),
+            relied_on: Vec::new(),
+        }
+    }
+
+    pub(crate) async fn stored(self, spool: &Arc<Spool>) -> Result<Self, BlobError> {
+        match self.put(spool).await {
+            Ok(()) => Ok(self),
+            Err(cause) => {
+                self.abandon().await;
+                Err(cause)
+            }
+        }
+    }
+
     pub fn is_empty(&self) -> bool {
         self.packs.is_empty()
     }
@@ -141,6 +152,12 @@ impl Upload {
 
     /// Makes the blobs readable, and ends the lease, if `write` commits.
     pub async fn index(&self, write: &Write) -> Result<(), BlobError> {
+        // Blobs are erased under the same lock, so what is here now is here at the commit.
+        let rows = rows_of(write.connection(), &self.tenant, &self.relied_on).await?;
+        let indexed: HashSet<_> = rows.into_iter().map(|row| *row.digest).collect();
+        if let Some(gone) = self.relied_on.iter().find(|it| !indexed.contains(it)) {
+            return Err(BlobError::Erased(*gone));
+        }
         if self.is_empty() {
             return Ok(());
         }
@@ -176,15 +193,7 @@ impl Upload {
 
     async fn remove(&self) -> Result<(), BlobError> {
         for (name, _) in self.named_packs() {
-            match self
-                .blobs
-                .store
-                .delete(&pack_path(&self.tenant, &name))
-                .await
-            {
-                Ok(()) | Err(object_store::Error::NotFound { .. }) => {}
-                Err(cause) => return Err(cause.into()),
-            }
+            self.blobs.delete_pack(&self.tenant, &name).await?;
         }
         if !self.is_empty() {
             self.lease().exec(self.blobs.db.writer()).await?;

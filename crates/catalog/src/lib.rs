@@ -14,7 +14,7 @@ pub use access::{Access, Grant, PublicKey, Token};
 use moka::sync::Cache;
 use part::Part;
 pub use recalls::{Recall, Recalls};
-pub use shelf::{Content, Live, Shelf};
+pub use shelf::{Content, Live, Shelf, Vacancy};
 pub use skills::{Contents, Skills, find_contents};
 use skillyard_db::{Db, DbErr, Head};
 use skillyard_domain::TenantId;

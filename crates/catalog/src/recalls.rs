@@ -15,13 +15,15 @@ pub type Recall = recall::Model;
 pub struct Recalls(imbl::HashMap<VersionId, Vec<Arc<Recall>>>);
 
 impl Recalls {
-    /// The recall that covers this content in that scope.
+    /// The recall that covers this content in that scope: a purge, if there is one.
     pub fn get(&self, scope: &ScopeId, id: VersionId) -> Option<&Arc<Recall>> {
-        let covers = |recall: &&Arc<Recall>| match &*recall.reach {
-            ScopeId::Project(project) => scope.project() == Some(project),
-            _ => true,
-        };
-        self.0.get(&id)?.iter().find(covers)
+        let covering = self.of(id).iter().filter(|it| it.covers(scope));
+        covering.max_by_key(|recall| recall.purged)
+    }
+
+    /// Those of this content, whatever their reach.
+    pub fn of(&self, id: VersionId) -> &[Arc<Recall>] {
+        self.0.get(&id).map_or(&[], Vec::as_slice)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Arc<Recall>> {

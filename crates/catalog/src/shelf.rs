@@ -52,21 +52,31 @@ impl PartialEq for Live {
     }
 }
 
+/// What a recall left under a name, in place of anything live.
+#[derive(Debug, Clone)]
+pub struct Vacancy {
+    pub recalled: VersionId,
+    pub member_of: Option<SkillName>,
+}
+
 /// Cheap to clone.
 #[derive(Clone, Default)]
-pub struct Shelf(imbl::OrdMap<String, Arc<Live>>);
+pub struct Shelf {
+    live: imbl::OrdMap<String, Arc<Live>>,
+    vacant: imbl::OrdMap<String, Vacancy>,
+}
 
 impl Shelf {
     /// By the portable form of its name.
     pub fn get(&self, key: &str) -> Option<(&str, &Arc<Live>)> {
-        self.0
+        self.live
             .get_key_value(key)
             .map(|(key, live)| (key.as_str(), live))
     }
 
     /// Skills and collections, in the order of their keys.
     pub fn iter(&self) -> impl Iterator<Item = (&str, &Arc<Live>)> {
-        self.0.iter().map(|(key, live)| (key.as_str(), live))
+        self.live.iter().map(|(key, live)| (key.as_str(), live))
     }
 
     /// What differs from `older`: each key, with what is live under it now. The cost follows the
@@ -75,7 +85,7 @@ impl Shelf {
         &'a self,
         older: &'a Self,
     ) -> impl Iterator<Item = (&'a str, Option<&'a Arc<Live>>)> {
-        older.0.diff(&self.0).map(|change| match change {
+        older.live.diff(&self.live).map(|change| match change {
             DiffItem::Add(key, live)
             | DiffItem::Update {
                 new: (key, live), ..
@@ -86,24 +96,42 @@ impl Shelf {
 
     /// Whether it is a clone of `other`, and so surely the same.
     pub fn is_clone_of(&self, other: &Self) -> bool {
-        self.0.ptr_eq(&other.0)
+        self.live.ptr_eq(&other.live)
     }
 
     /// What is left of it for a token with an allowlist.
     #[must_use]
     pub fn only<'a>(&self, keys: impl IntoIterator<Item = &'a String>) -> Self {
-        Self(
-            keys.into_iter()
-                .filter_map(|key| Some((key.clone(), Arc::clone(self.0.get(key)?))))
-                .collect(),
-        )
+        let mut only = Self::default();
+        for key in keys {
+            if let Some(live) = self.live.get(key) {
+                only.live.insert(key.clone(), Arc::clone(live));
+            } else if let Some(vacancy) = self.vacant.get(key) {
+                only.vacant.insert(key.clone(), vacancy.clone());
+            }
+        }
+        only
+    }
+
+    pub fn vacancy(&self, key: &str) -> Option<&Vacancy> {
+        self.vacant.get(key)
+    }
+
+    pub fn vacant_keys(&self) -> impl Iterator<Item = &str> {
+        self.vacant.keys().map(String::as_str)
     }
 
     pub fn insert(&mut self, live: Live) {
-        self.0.insert(live.name.key(), Arc::new(live));
+        let key = live.name.key();
+        self.vacant.remove(&key);
+        self.live.insert(key, Arc::new(live));
     }
 
-    pub(crate) fn remove(&mut self, key: &str) {
-        self.0.remove(key);
+    pub(crate) fn remove(&mut self, key: String, vacancy: Option<Vacancy>) {
+        self.live.remove(&key);
+        match vacancy {
+            Some(vacancy) => self.vacant.insert(key, vacancy),
+            None => self.vacant.remove(&key),
+        };
     }
 }

@@ -5,14 +5,14 @@ use std::{collections::HashMap, sync::Arc};
 use sea_orm::{ColumnTrait, ConnectionTrait, DatabaseTransaction, QueryFilter};
 use skillyard_db::{
     DbErr, TenantTable,
-    entities::{content, pointer},
+    entities::{content, pointer, vacancy},
     find_in,
     log::Topic,
 };
 use skillyard_domain::{Event, ScopeId, TenantId};
 use skillyard_skill::VersionId;
 
-use crate::{Content, Live, Shelf, part::Projection};
+use crate::{Content, Live, Shelf, Vacancy, part::Projection};
 
 #[derive(Clone, Default)]
 pub struct Skills(imbl::OrdMap<ScopeId, Shelf>);
@@ -32,21 +32,43 @@ impl Projection for Skills {
         tenant: &TenantId,
         events: Option<&[Event]>,
     ) -> Result<(), DbErr> {
-        let pointers = match events {
-            Some(events) => moved_pointers(db, tenant, events).await?,
+        let (pointers, vacancies) = match events {
+            Some(events) => {
+                let moved =
+                    pointers_at(db, tenant, events.iter().filter_map(place_of).collect()).await?;
+                let empty = moved.iter().filter(|row| row.version_id.is_none());
+                let keys: Vec<_> = empty.map(|row| &row.key).collect();
+                let all = vacancy::Entity::of(tenant);
+                let vacancies = find_in(db, all, vacancy::Column::Key, keys).await?;
+                (moved, vacancies)
+            }
             None => {
+                let vacancies = vacancy::Entity::of(tenant).all(db).await?;
+                let places = vacancies.iter().map(|row| (&*row.scope, row.key.clone()));
+                let mut pointers = pointers_at(db, tenant, places.collect()).await?;
                 let live = pointer::Column::VersionId.is_not_null();
-                pointer::Entity::of(tenant).filter(live).all(db).await?
+                pointers.extend(pointer::Entity::of(tenant).filter(live).all(db).await?);
+                (pointers, vacancies)
             }
         };
+        let vacancies: HashMap<_, _> = (vacancies.into_iter())
+            .map(|row| ((row.scope.0, row.key, row.generation), *row.version_id))
+            .collect();
         let ids = pointers
             .iter()
             .filter_map(|row| row.version_id.as_deref().copied());
         let contents = find_contents(db, tenant, ids).await?;
         for row in pointers {
-            let shelf = self.0.entry(row.scope.0).or_default();
+            let shelf = self.0.entry(row.scope.0.clone()).or_default();
             match row.version_id {
-                None => shelf.remove(&row.key),
+                None => {
+                    let recalled = vacancies.get(&(row.scope.0, row.key.clone(), row.generation));
+                    let vacancy = recalled.map(|&recalled| Vacancy {
+                        recalled,
+                        member_of: row.collection.map(|collection| collection.0),
+                    });
+                    shelf.remove(row.key, vacancy);
+                }
                 Some(id) => shelf.insert(Live {
                     name: row.name.0,
                     content: contents.get(*id)?,
@@ -61,16 +83,22 @@ impl Projection for Skills {
     }
 }
 
-async fn moved_pointers(
+fn place_of(event: &Event) -> Option<(&ScopeId, String)> {
+    match event {
+        Event::PointerMoved(moved) => Some((&moved.scope, moved.name.key())),
+        Event::NameCleared { scope, name } => Some((scope, name.key())),
+        _ => None,
+    }
+}
+
+async fn pointers_at(
     db: &DatabaseTransaction,
     tenant: &TenantId,
-    events: &[Event],
+    places: Vec<(&ScopeId, String)>,
 ) -> Result<Vec<pointer::Model>, DbErr> {
     let mut keys: HashMap<&ScopeId, Vec<String>> = HashMap::new();
-    for event in events {
-        if let Event::PointerMoved(moved) = event {
-            keys.entry(&moved.scope).or_default().push(moved.name.key());
-        }
+    for (scope, key) in places {
+        keys.entry(scope).or_default().push(key);
     }
     let mut rows = Vec::new();
     for (scope, keys) in keys {

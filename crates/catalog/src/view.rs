@@ -6,7 +6,7 @@ use std::sync::Arc;
 use skillyard_domain::{ItemName, Level, Names, QualifiedName, Scope, Switch};
 use skillyard_skill::SkillName;
 
-use crate::{Layer, Live, Shelf};
+use crate::{Layer, Live, Shelf, Vacancy};
 
 pub struct View {
     /// The one that shadows the others first.
@@ -71,9 +71,20 @@ impl View {
         entries.filter(|entry| entry.switched_off().is_none())
     }
 
-    /// The first of those.
+    /// The first of those, unless a recall has emptied the name above it.
     pub fn first(&self, key: &str) -> Option<Entry<'_>> {
-        self.namesakes(key).next()
+        let first = self.namesakes(key).next();
+        first.filter(|entry| entry.vacancy_above().is_none())
+    }
+
+    /// The first scope in which a recall has emptied `key`, and where that is not switched off.
+    pub fn vacancy(&self, key: &str) -> Option<(&Scope, &Vacancy)> {
+        self.shelves.iter().find_map(|(scope, shelf)| {
+            let vacancy = shelf.vacancy(key)?;
+            let collection = (vacancy.member_of.clone()).map(|id| ItemName::Collection(id).key());
+            let switch = self.switch_off(scope, key, collection.as_deref());
+            switch.is_none().then_some((scope, vacancy))
+        })
     }
 
     /// The entry of that scope, if it is on, shadowed or not.
@@ -103,6 +114,7 @@ impl View {
         entries.retain(|entry| entry.switched_off().is_none());
         if self.names == Names::Shadow {
             entries.dedup_by_key(|entry| entry.key);
+            entries.retain(|entry| entry.vacancy_above().is_none());
         }
         entries
     }
@@ -155,11 +167,11 @@ impl<'a> Entry<'a> {
     }
 
     pub fn shadowed_by(&self) -> Option<&'a Scope> {
-        let first = self
-            .view
-            .first(self.key)
-            .filter(|_| self.view.names == Names::Shadow)?;
-        Some(first.scope).filter(|scope| *scope < self.scope)
+        if self.view.names != Names::Shadow {
+            return None;
+        }
+        let first = self.view.first(self.key).map(|first| first.scope);
+        (first.filter(|scope| *scope < self.scope)).or_else(|| self.vacancy_above())
     }
 
     /// The scopes whose namesakes it hides.
@@ -180,7 +192,8 @@ impl<'a> Entry<'a> {
 
     /// Whether its bare name would be refused.
     pub fn is_ambiguous(&self) -> bool {
-        self.view.names == Names::Qualify && self.view.namesakes(self.key).nth(1).is_some()
+        self.view.names == Names::Qualify
+            && (self.view.namesakes(self.key).nth(1).is_some() || self.vacancy_above().is_some())
     }
 
     pub fn qualified_name(&self) -> QualifiedName {
@@ -197,6 +210,11 @@ impl<'a> Entry<'a> {
             scope: is_needed.then(|| self.scope.clone()),
             name: self.live.name.clone(),
         }
+    }
+
+    fn vacancy_above(&self) -> Option<&'a Scope> {
+        let (scope, _) = self.view.vacancy(self.key)?;
+        (scope < self.scope).then_some(scope)
     }
 
     fn collection_key(&self) -> Option<String> {

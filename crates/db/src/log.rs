@@ -58,12 +58,15 @@ pub(crate) fn chained(previous: Digest, record: &Record) -> Result<event::Model,
         | Event::RulesChanged { .. } => (Topic::Access, None),
         Event::SettingChanged { .. } | Event::Refused { .. } => (Topic::Audit, None),
         Event::RecallChanged { .. } => (Topic::Recalls, None),
+        // With no subject, since a name's events of this topic are read as its moves.
+        Event::NameCleared { .. } => (Topic::Pointers, None),
         Event::SwitchSet { .. } => (Topic::Switches, None),
         Event::PointerMoved(moved) => (
             Topic::Pointers,
             Some(subject(&moved.scope, &moved.name.key())),
         ),
         Event::DraftStored { scope, name, .. }
+        | Event::VersionRecallChanged { scope, name, .. }
         | Event::TagMoved { scope, name, .. }
         | Event::ProposalChanged { scope, name, .. }
         | Event::ProposalCommented { scope, name, .. } => {
@@ -108,6 +111,8 @@ pub fn scope_of(event: &Event) -> Option<&ScopeId> {
     match event {
         Event::PointerMoved(moved) => Some(&moved.scope),
         Event::DraftStored { scope, .. }
+        | Event::VersionRecallChanged { scope, .. }
+        | Event::NameCleared { scope, .. }
         | Event::TagMoved { scope, .. }
         | Event::ProposalChanged { scope, .. }
         | Event::ProposalCommented { scope, .. } => Some(scope),

@@ -1,5 +1,7 @@
 //! What the log records. These types are a stored format: add to them, and change nothing.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 use skillyard_skill::{Digest, SkillName, VersionId};
 
@@ -151,6 +153,21 @@ pub enum Event {
         state: RecallState,
         reason: String,
     },
+    /// What a `RecallChanged` means for one name that has the version.
+    VersionRecallChanged {
+        scope: ScopeId,
+        name: ItemName,
+        version_id: VersionId,
+        state: RecallState,
+        reason: String,
+        /// Who sent it, if it is a draft there.
+        draft_of: Option<BTreeSet<UserId>>,
+    },
+    /// A name that a recall left empty no longer shadows its namesakes.
+    NameCleared {
+        scope: ScopeId,
+        name: ItemName,
+    },
     TagMoved {
         scope: ScopeId,
         name: ItemName,
@@ -249,7 +266,7 @@ words!(
         RolledBack = "rolled_back",
         Deleted = "deleted",
         Renamed = "renamed",
-/// The live version was recalled.
-Recalled = "recalled",
+        /// The live version was recalled.
+        Recalled = "recalled",
     }
 );

@@ -11,10 +11,10 @@ use bytes::Bytes;
 use similar::TextDiff;
 use skillyard_api::{Diff, FileDiff, FileStatus};
 use skillyard_catalog::Content;
-use skillyard_platform::Caller;
+use skillyard_platform::{Authorized, rights::Right};
 use skillyard_skill::{FileEntry, SkillPath};
 
-use crate::{Registry, error::Result};
+use crate::{Registry, error::Result, recall::require_readable};
 
 /// Past this a diff is still right, but may not be the shortest.
 const SEARCH_TIME: Duration = Duration::from_secs(2);
@@ -28,10 +28,13 @@ impl Registry {
     /// No version counts as one with no files.
     pub(crate) async fn diff(
         &self,
-        caller: &Caller,
+        caller: &Authorized<impl Right>,
         from: Option<&Content>,
         to: Option<&Content>,
     ) -> Result<Diff> {
+        for content in [from, to].into_iter().flatten() {
+            require_readable(caller, content.id).await?;
+        }
         let mut pairs: BTreeMap<&SkillPath, Sides<&FileEntry>> = BTreeMap::new();
         for (side, content) in [from, to].into_iter().enumerate() {
             for file in content

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use sea_orm::{ColumnTrait, Condition, QueryFilter, Select, sea_query::LikeExpr};
 use skillyard_api::{Detail, Standing, Summary};
-use skillyard_catalog::{Content, Entry, Live, Shelf, View, find_contents};
+use skillyard_catalog::{Content, Entry, Live, Recall, Shelf, View, find_contents};
 use skillyard_db::{
     TenantTable,
     entities::{pointer, tag, version},
@@ -16,6 +16,7 @@ use skillyard_skill::{SkillName, VersionId};
 use crate::{
     Registry,
     error::{Error, Result},
+    recall::{may_investigate, refusal},
 };
 
 /// One version of a name.
@@ -95,11 +96,34 @@ impl Registry {
     }
 
     /// The live version of `name`, or the one asked for. Only the latter needs the database.
+    /// A recalled version is refused, whoever asks.
     pub(crate) async fn locate(
         &self,
         proof: &Authorized<impl Right>,
         name: &ItemName,
         version: Option<&VersionRef>,
+    ) -> Result<Located> {
+        self.locate_despite(proof, name, version, |_| false).await
+    }
+
+    /// As [`Self::locate`], but the scope's administrators may read what is recalled.
+    pub(crate) async fn locate_to_read(
+        &self,
+        proof: &Authorized<impl Right>,
+        name: &ItemName,
+        version: Option<&VersionRef>,
+    ) -> Result<Located> {
+        let is_allowed = |recall: &Recall| may_investigate(&proof.actor, proof.scope(), recall);
+        self.locate_despite(proof, name, version, is_allowed).await
+    }
+
+    /// As [`Self::locate`], despite a recall that `is_overlooked`.
+    pub(crate) async fn locate_despite(
+        &self,
+        proof: &Authorized<impl Right>,
+        name: &ItemName,
+        version: Option<&VersionRef>,
+        is_overlooked: impl Fn(&Recall) -> bool,
     ) -> Result<Located> {
         let live = self
             .scope_view(proof)
@@ -115,7 +139,14 @@ impl Registry {
             (Some(live), Some(VersionRef::Id(id))) if live.content().id == *id => Ok(live),
             (Some(live), Some(VersionRef::Number(n))) if live.live.number == *n => Ok(live),
             // Boxed, so that a read of the live version does not pay for this large future.
-            (live, Some(version)) => Box::pin(stored(proof, name, version, live)).await,
+            (live, Some(version)) => {
+                let found = Box::pin(stored(proof, name, version, live)).await?;
+                let recalls = Box::pin(proof.recalls()).await?;
+                match recalls.get(proof.scope(), found.content().id) {
+                    Some(recall) if !is_overlooked(recall) => Err(refusal(name, recall)),
+                    _ => Ok(found),
+                }
+            }
         }
     }
 }

@@ -20,7 +20,7 @@ const CACHED_DIGESTS: u64 = 200_000;
 /// A rendition follows from a version and the name that it is served under.
 type Key = (VersionId, String);
 
-/// What a caller asks for has been found in their view, so these need no invalidation.
+/// What a caller asks for has been found in their view, so only a purge invalidates these.
 pub(crate) struct Renditions {
     archives: moka::sync::Cache<Key, Bytes>,
     /// They outlive the archives, so that an index need not build them again.
@@ -143,6 +143,12 @@ impl Registry {
 }
 
 impl Renditions {
+    /// The keys name no tenant, so every tenant's archives are built again.
+    pub fn forget(&self) {
+        self.archives.invalidate_all();
+        self.archives.run_pending_tasks();
+    }
+
     fn keep(&self, skill: &Located, digest: Digest, zip: Bytes) {
         self.digests.insert(skill.rendition_key(), digest);
         self.archives.insert(skill.rendition_key(), zip);

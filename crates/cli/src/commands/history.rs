@@ -38,6 +38,12 @@ pub(crate) async fn run(args: Args, ctx: &Context) -> Result<Exit> {
     printer.json(&history);
     let header = ["VERSION", "STATE", "STORED", "BY", "COMMIT", "TAGS"];
     printer.table(header, history.versions.iter().map(version_row));
+    for version in &history.versions {
+        if let Some(reason) = &version.recalled {
+            let number = version.number;
+            printer.line(format_args!("Version {number} is recalled: {reason}"));
+        }
+    }
     if !history.events.is_empty() {
         printer.line("");
         let rows = history.events.iter().map(|event| {
@@ -57,6 +63,9 @@ pub(crate) async fn run(args: Args, ctx: &Context) -> Result<Exit> {
 fn version_row(version: &Version) -> [String; 6] {
     let state = match version {
         Version { active: true, .. } => "live",
+        Version {
+            recalled: Some(_), ..
+        } => "recalled",
         Version {
             rolled_back: true, ..
         } => "rolled back",
@@ -89,6 +98,7 @@ fn describe(event: &HistoryEvent, history: &History) -> String {
             .find(|version| version.version_id == id);
         version.map_or_else(|| short_id(id), |version| version.number.to_string())
     };
+    let from = event.from_version_id.map(label).unwrap_or_default();
     let to = event.to_version_id.map(label).unwrap_or_default();
     let other = event
         .metadata
@@ -100,15 +110,19 @@ fn describe(event: &HistoryEvent, history: &History) -> String {
         Cause::Installed | Cause::Upgraded => format!("pushed {to}"),
         Cause::Published => format!("activated {to}"),
         Cause::RolledBack => format!("rolled back to {to}"),
+        Cause::Recalled if to.is_empty() => format!("recalled {from}"),
+        Cause::Recalled => format!("recalled {from}, back to {to}"),
         Cause::Deleted => "deleted".to_owned(),
         Cause::Renamed if event.to_version_id.is_some() => format!("renamed from {other}"),
-        Cause::Recalled => "recalled".to_owned(),
         Cause::Renamed => format!("renamed to {other}"),
     };
     let change = match &event.metadata.promoted_from {
         Some(kind) => format!("promoted {to} from {kind}"),
         None => change,
     };
+    if let Some(import) = &event.metadata.imported {
+        return format!("{change} elsewhere, imported by {}", import.by);
+    }
     match &event.metadata.proposal_id {
         Some(id) => format!("{change}, by approving {id}"),
         None => change,

@@ -127,6 +127,7 @@ fn describe(notice: &Notice) -> String {
     words.extend(detail.tag.as_ref().map(ToString::to_string));
     words.extend(detail.version_id.map(short_id));
     words.extend(detail.proposal_id.clone());
+    words.extend(detail.reason.clone());
     words.push(format!(
         "by {}",
         render::author(&notice.actor, notice.actor_kind)

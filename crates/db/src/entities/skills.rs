@@ -222,11 +222,44 @@ pub mod recall {
         pub reach: Text<ScopeId>,
         /// The scopes and keys under which it has been live.
         pub places: Json<BTreeSet<(ScopeId, String)>>,
+        /// Those under which it is a draft, with each user who sent it.
+        pub drafts: Json<BTreeSet<(ScopeId, String, UserId)>>,
         pub name: Text<ItemName>,
         pub reason: String,
         pub purged: bool,
         pub recalled_by: Text<UserId>,
         pub recalled_at: i64,
+    }
+
+    impl Model {
+        pub fn covers(&self, scope: &ScopeId) -> bool {
+            reaches(&self.reach, scope)
+        }
+    }
+
+    pub fn reaches(reach: &ScopeId, scope: &ScopeId) -> bool {
+        (reach.project()).is_none_or(|project| scope.project() == Some(project))
+    }
+
+    tenant_table!();
+}
+
+/// A name that a recall left with nothing live. It goes on shadowing its namesakes for as long as
+/// its pointer stays at `generation`.
+pub mod vacancy {
+    use super::*;
+
+    #[derive(Debug, Clone, PartialEq, DeriveEntityModel)]
+    #[sea_orm(table_name = "vacancies")]
+    pub struct Model {
+        #[sea_orm(primary_key, auto_increment = false)]
+        pub tenant: Text<TenantId>,
+        #[sea_orm(primary_key, auto_increment = false)]
+        pub scope: Text<ScopeId>,
+        #[sea_orm(primary_key, auto_increment = false)]
+        pub key: String,
+        pub generation: i64,
+        pub version_id: Text<VersionId>,
     }
 
     tenant_table!();

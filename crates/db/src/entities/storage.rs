@@ -4,7 +4,7 @@ use sea_orm::entity::prelude::*;
 use skillyard_domain::TenantId;
 use skillyard_skill::Digest;
 
-use crate::Text;
+use crate::{Json, Text};
 
 /// One entry of the log.
 pub mod event {
@@ -82,6 +82,26 @@ pub mod quota {
         pub max_skills: Option<i64>,
         pub used_bytes: i64,
         pub used_skills: i64,
+    }
+
+    tenant_table!();
+}
+
+/// The part of a purge that no transaction can do. Any replica finishes it, and each drops its
+/// caches when it first sees the row.
+pub mod erasure {
+    use super::*;
+
+    #[derive(Debug, Clone, PartialEq, DeriveEntityModel)]
+    #[sea_orm(table_name = "erasures")]
+    pub struct Model {
+        #[sea_orm(primary_key, auto_increment = false)]
+        pub tenant: Text<TenantId>,
+        #[sea_orm(primary_key, auto_increment = false)]
+        pub id: String,
+        /// Blobs to take out of the index first, unless a version that is not purged has them.
+        pub digests: Json<Vec<Digest>>,
+        pub finished: bool,
     }
 
     tenant_table!();

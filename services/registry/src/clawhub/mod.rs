@@ -6,7 +6,7 @@ mod fingerprint;
 mod install;
 mod publish;
 mod releases;
-mod staged;
+pub(crate) mod staged;
 mod uploads;
 
 use actix_web::{

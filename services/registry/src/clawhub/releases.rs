@@ -157,9 +157,12 @@ pub(super) async fn recent(
             continue;
         }
         let at = VersionRef::Id(id);
-        match registry.locate(proof, name, Some(&at)).await {
+        // A recalled copy is recognized, so that the client's `update` replaces it.
+        let found = registry.locate_despite(proof, name, Some(&at), |recall| !recall.purged);
+        match found.await {
             Ok(skill) => releases.push(Release { version, skill }),
             Err(Error::NoVersion { .. }) => {}
+            Err(Error::Api(error)) if error.code() == code::RECALLED => {}
             Err(error) => return Err(error),
         }
     }

@@ -50,7 +50,6 @@ impl Default for Repositories {
 
 impl Repositories {
     /// Drops what this replica derived from one version, or with `None` from all of the tenant's.
-    #[cfg_attr(not(test), expect(dead_code, reason = "nothing erases a version yet"))]
     pub(crate) fn forget(&self, tenant: &TenantId, version: Option<VersionId>) {
         let is_meant = |key: &Key| key.0 == *tenant && version.is_none_or(|it| it == key.1);
         discard(&self.folders, is_meant);

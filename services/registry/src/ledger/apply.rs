@@ -49,6 +49,10 @@ impl Ledger<'_> {
                 proposal_id,
                 ruling,
             } => self.decide(request, pointer, proposal_id, ruling),
+            Intent::Recall {
+                version_id,
+                fallback,
+            } => Ok(self.recall(request, pointer, *version_id, *fallback)),
         }
     }
 
@@ -68,6 +72,7 @@ impl Ledger<'_> {
         membership: &Membership,
         provenance: &Provenance,
     ) -> Result<Outcome> {
+        self.admit(&request.name, checked.content())?;
         let is_live = live(&pointer).is_some();
         if is_live && *pointer.name != request.name {
             return Err(Error::NameTaken {
@@ -144,6 +149,9 @@ impl Ledger<'_> {
         change: &Change,
         pointer: &pointer::Model,
     ) -> Result<Option<version::Model>> {
+        if let Some(id) = change.version_id() {
+            self.require_unrecalled(&pointer.name, id)?;
+        }
         let name = || pointer.name.0.clone();
         let named = |id| {
             self.version(&pointer.key, id)

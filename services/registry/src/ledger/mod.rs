@@ -7,10 +7,12 @@ mod import;
 mod moves;
 mod proposals;
 mod provenance;
+mod recall;
 mod records;
 mod rename;
 mod rows;
 
+pub(crate) use import::Arrival;
 pub(crate) use provenance::Provenance;
 use rows::Rows;
 use sea_orm::{ColumnTrait, QueryFilter};
@@ -22,7 +24,7 @@ use skillyard_db::{
 };
 use skillyard_domain::{ItemName, Move, ProposalState, Rules, ScopeId, UserId};
 use skillyard_platform::Transaction;
-use skillyard_skill::SkillName;
+use skillyard_skill::{Digest, SkillName, VersionId};
 
 use crate::{
     Registry,
@@ -49,6 +51,11 @@ pub(crate) enum Intent {
     Decide {
         proposal_id: String,
         ruling: Ruling,
+    },
+    /// Take a recalled version off the name, and go back to `fallback` if it was live.
+    Recall {
+        version_id: VersionId,
+        fallback: Option<VersionId>,
     },
 }
 
@@ -99,6 +106,8 @@ pub(crate) struct Ledger<'a> {
     repeated: Vec<(String, String)>,
     /// How many more names are live than before.
     gained: i64,
+    /// The files of purged versions that were sent again, and refused.
+    resent: Vec<Digest>,
 }
 
 impl<'a> Ledger<'a> {
@@ -134,6 +143,7 @@ impl<'a> Ledger<'a> {
             push_id: new_id(),
             repeated: Vec::new(),
             gained: 0,
+            resent: Vec::new(),
         })
     }
 
@@ -151,6 +161,10 @@ impl<'a> Ledger<'a> {
         outcomes: &mut [Outcome],
     ) -> Result<()> {
         self.regroup(outcomes);
+        if new_bytes > 0 && !self.resent.is_empty() {
+            // A push that keeps going has stored them with the rest.
+            crate::recall::erase_later(self.transaction, self.resent).await?;
+        }
         registry
             .sign_activations(self.transaction, &self.moves)
             .await?;

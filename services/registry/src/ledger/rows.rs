@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use sea_orm::{ColumnTrait, DatabaseTransaction, ModelTrait, QueryFilter};
+use skillyard_catalog::Recalls;
 use skillyard_db::{
     DbErr, TenantTable, Write,
-    entities::{content, pointer, proposal, tag, version},
+    entities::{content, pointer, proposal, recall, tag, vacancy, version},
     find_in, insert_new, upsert,
 };
 use skillyard_domain::{Change, ProposalState, ScopeId, Tag};
@@ -22,6 +23,9 @@ pub(super) struct Rows {
     /// By key and id; those that were open, and those opened since.
     pub proposals: Tracked<(String, String), proposal::Model>,
     pub new_contents: Vec<content::Model>,
+    /// Of the versions that the requests name.
+    pub recalls: Recalls,
+    pub vacancies: Vec<vacancy::Model>,
 }
 
 pub(super) struct Tracked<K, V> {
@@ -82,6 +86,15 @@ impl Needs {
             if let Intent::Store { checked, .. } = &request.intent {
                 needs.version_ids.push(checked.content().id);
             }
+            if let Intent::Recall {
+                version_id,
+                fallback,
+            } = request.intent
+            {
+                needs.version_ids.push(version_id);
+                needs.version_ids.extend(fallback);
+                needs.tags_of.push(key.clone());
+            }
             let change = request.intent.vetted().map(Vetted::change);
             needs
                 .version_ids
@@ -108,6 +121,9 @@ impl Rows {
     pub async fn load(write: &Write, scope: &ScopeId, requests: &[Request]) -> Result<Self, DbErr> {
         let (db, tenant, scope) = (write.connection(), write.tenant(), &scope.to_string());
         let mut needs = Needs::of(requests);
+
+        let (select, ids) = (recall::Entity::of(tenant), &needs.version_ids);
+        let recalls = find_in(db, select, recall::Column::VersionId, ids).await?;
 
         let select = pointer::Entity::of(tenant).filter(pointer::Column::Scope.eq(scope));
         let pointers = find_in(db, select, pointer::Column::Key, &needs.keys).await?;
@@ -151,6 +167,8 @@ impl Rows {
             removed_tags: Vec::new(),
             proposals: Tracked::new(proposals, |row| (row.key.clone(), row.id.clone())),
             new_contents: Vec::new(),
+            recalls: recalls.into_iter().collect(),
+            vacancies: Vec::new(),
         })
     }
 
@@ -172,6 +190,7 @@ impl Rows {
         insert_new(db, self.new_contents).await?;
         upsert(db, self.versions.into_changed()).await?;
         upsert(db, self.pointers.into_changed()).await?;
+        upsert(db, self.vacancies).await?;
         upsert(db, self.tags.into_changed()).await?;
         for tag in self.removed_tags {
             tag.delete(db).await?;

@@ -1,15 +1,104 @@
-//! Placeholder.
+//! Taking a version back from everyone, and erasing its bytes.
+//!
+//! A recall is a row that `lookup` and the `ledger` consult. The write that makes it also moves
+//! every pointer off the version, so whatever serves only live versions need not know of recalls.
 
-use utoipa_actix_web::service_config::ServiceConfig;
+mod erasure;
+mod fallback;
+mod handlers;
+mod lift;
+mod purge;
+mod reach;
+mod sight;
+mod withdraw;
 
-pub(crate) fn routes(_: &mut ServiceConfig) {}
+use actix_web::http::StatusCode;
+pub(crate) use erasure::{erase_later, start};
+pub(crate) use sight::{may_investigate, require_readable, visible};
+use skillyard_api::code;
+use skillyard_catalog::Recall;
+use skillyard_domain::ItemName;
+use skillyard_platform::{ApiError, ScopeFrom};
+use utoipa_actix_web::{scope, service_config::ServiceConfig};
 
-/// Starts what runs in the background.
-pub(crate) fn start(_: &actix_web::web::Data<crate::Registry>) {}
+use crate::error::Error;
 
-/// The recalls that the caller may know of, for a bundle.
-pub(crate) async fn visible(
-    _: &skillyard_platform::Authorized<impl skillyard_platform::rights::Right>,
-) -> crate::error::Result<Vec<skillyard_api::Recalled>> {
-    Ok(Vec::new())
+const MAX_REASON_CHARS: usize = 500;
+
+pub(crate) fn routes(config: &mut ServiceConfig) {
+    config
+        .service(handlers::list_recalls)
+        .service(
+            scope("/api/v1/recalls")
+                .app_data(ScopeFrom::Query)
+                .service(handlers::recall_version)
+                .service(handlers::lift_recall)
+                .service(handlers::clear_name),
+        )
+        .service(
+            scope("/api/v1/purges")
+                .app_data(ScopeFrom::Query)
+                .service(handlers::purge_version),
+        );
+}
+
+#[derive(Debug, thiserror::Error)]
+enum RecallError {
+    #[error("{what} was {}: {reason}", if *purged { "recalled and purged" } else { "recalled" })]
+    Recalled {
+        what: String,
+        purged: bool,
+        reason: String,
+    },
+    #[error(
+        "a built-in skill ships with the program and cannot be recalled; an administrator of the \
+         tenant can take `builtin/{0}` out of every view with `skillyard disable`"
+    )]
+    Builtin(ItemName),
+    #[error("give a reason of one line, and at most {MAX_REASON_CHARS} characters")]
+    Reason,
+    #[error("this version of `{0}` was purged, so its recall cannot be lifted")]
+    Purged(ItemName),
+    #[error("this version of `{0}` was recalled for the whole tenant, by its administrator")]
+    WiderRecall(ItemName),
+    #[error("{0} other versions have one of these files; name each in `sharers` to purge it too")]
+    Shared(usize),
+}
+
+impl From<RecallError> for Error {
+    fn from(error: RecallError) -> Self {
+        let (status, code) = match error {
+            RecallError::Recalled { .. } => (StatusCode::GONE, code::RECALLED),
+            RecallError::Builtin(_) => (StatusCode::FORBIDDEN, code::READ_ONLY),
+            RecallError::Reason => (StatusCode::BAD_REQUEST, code::BAD_REQUEST),
+            RecallError::Purged(_) | RecallError::Shared(_) => {
+                (StatusCode::CONFLICT, code::CONFLICT)
+            }
+            RecallError::WiderRecall(_) => return ApiError::forbidden(error).into(),
+        };
+        ApiError::new(status, code, error).into()
+    }
+}
+
+/// What anyone gets who asks for, or sends, a recalled version.
+pub(crate) fn refusal(name: &ItemName, recall: &Recall) -> Error {
+    refusal_of(format!("this version of `{name}`"), recall)
+}
+
+fn refusal_of(what: String, recall: &Recall) -> Error {
+    RecallError::Recalled {
+        what,
+        purged: recall.purged,
+        reason: recall.reason.clone(),
+    }
+    .into()
+}
+
+fn checked_reason(text: &str) -> Result<&str, RecallError> {
+    let reason = text.trim();
+    let is_unprintable = |letter: char| letter.is_control() || skillyard_skill::is_control(letter);
+    let fits = (1..=MAX_REASON_CHARS).contains(&reason.chars().count());
+    (fits && !reason.contains(is_unprintable))
+        .then_some(reason)
+        .ok_or(RecallError::Reason)
 }

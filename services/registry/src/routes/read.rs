@@ -53,7 +53,7 @@ pub(super) async fn show_skill(
 ) -> Result<Json<Detail>> {
     Ok(Json(
         registry
-            .locate(&proof, &path.name, at.version.as_ref())
+            .locate_to_read(&proof, &path.name, at.version.as_ref())
             .await?
             .detail(),
     ))
@@ -86,7 +86,7 @@ pub(super) async fn read_file(
     request: HttpRequest,
 ) -> Result<HttpResponse> {
     let version = registry
-        .locate(&proof, &of.name, at.version.as_ref())
+        .locate_to_read(&proof, &of.name, at.version.as_ref())
         .await?;
     let file = version
         .content()
@@ -155,10 +155,10 @@ pub(super) async fn diff(
     between: Query<Between>,
 ) -> Result<Json<Diff>> {
     let from = registry
-        .locate(&proof, &path.name, Some(&between.from))
+        .locate_to_read(&proof, &path.name, Some(&between.from))
         .await?;
     let to = registry
-        .locate(&proof, &path.name, between.to.as_ref())
+        .locate_to_read(&proof, &path.name, between.to.as_ref())
         .await?;
     Ok(Json(
         registry

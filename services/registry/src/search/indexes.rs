@@ -35,6 +35,16 @@ impl Default for Indexes {
     }
 }
 
+impl Indexes {
+    /// An index keeps the words of what was removed from it, so a purge drops it whole.
+    pub fn forget(&self, tenant: &TenantId) {
+        for (key, _) in self.0.iter().filter(|(key, _)| key.0 == *tenant) {
+            self.0.invalidate(&*key);
+        }
+        self.0.run_pending_tasks();
+    }
+}
+
 #[derive(Default)]
 struct Slot {
     kept: Mutex<Kept>,

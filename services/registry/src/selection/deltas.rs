@@ -25,13 +25,15 @@ pub(crate) async fn deltas(
     let held: HashMap<_, _> = (have.iter())
         .map(|held| (held.name.key(), held.version_id))
         .collect();
+    let recalls = proof.recalls().await?;
     let mut claims = Vec::with_capacity(skills.len());
     for skill in skills {
         let key = skill.live.name.key();
         claims.push(match held.get(&key) {
             Some(&id) => {
-                let scope = proof.also_in::<Read>(&skill.scope)?.scope().to_string();
-                Some((scope, key, id))
+                let scope = proof.also_in::<Read>(&skill.scope)?.scope().clone();
+                // The client is about to remove a recalled copy, so nothing is built on one.
+                (recalls.get(&scope, id).is_none()).then(|| (scope.to_string(), key, id))
             }
             None => None,
         });

@@ -14,6 +14,7 @@ use crate::{
     Registry,
     error::{Error, Result},
     lookup::Located,
+    recall::refusal,
     view::absent,
 };
 
@@ -61,7 +62,8 @@ impl<'a> Finder<'a> {
     /// A bare name means the dependent's neighbour, else what the view around the dependent has.
     pub async fn find_for(&mut self, dependent: &Scope, wanted: &Wanted) -> Result<Located> {
         let own = self.view(wanted.scope.as_ref().or(Some(dependent))).await?;
-        if wanted.scope.is_some() || own.first(&wanted.name.key()).is_some() {
+        let key = wanted.name.key();
+        if wanted.scope.is_some() || own.first(&key).is_some() || own.vacancy(&key).is_some() {
             return self.find_in(&own, wanted).await;
         }
         let mut around = self.viewpoint();
@@ -96,13 +98,26 @@ impl<'a> Finder<'a> {
         let (name, key) = (&wanted.name, wanted.name.key());
         let (scopes, version): (Vec<_>, _) = match (view.first(&key), &wanted.version) {
             (Some(live), None) => return Ok(live.into()),
-            (None, None) => return Err(self.absent(view, wanted)),
+            (None, None) => {
+                if let Some((scope, vacancy)) = view.vacancy(&key) {
+                    let proof = self.proof.also_in::<Read>(scope)?;
+                    if let Some(recall) =
+                        proof.recalls().await?.get(proof.scope(), vacancy.recalled)
+                    {
+                        return Err(refusal(name, recall));
+                    }
+                }
+                return Err(self.absent(view, wanted));
+            }
             (Some(live), Some(version)) => (vec![live.scope], version),
             // A version outlives a delete, and a draft may be all that a name has. What is live
             // and not in the view is switched off, in every version.
             (None, Some(version)) => {
+                let vacant = view.vacancy(&key).map(|(scope, _)| scope);
                 let unused = view.shelves().iter().filter(|(scope, shelf)| {
-                    shelf.get(&key).is_none() && view.switch_off(scope, &key, None).is_none()
+                    shelf.get(&key).is_none()
+                        && view.switch_off(scope, &key, None).is_none()
+                        && vacant.is_none_or(|vacant| scope <= vacant)
                 });
                 (unused.map(|(scope, _)| scope).collect(), version)
             }

@@ -132,12 +132,18 @@ impl Selection<'_> {
         let mut scopes: Vec<_> = self.request.scopes.iter().collect();
         scopes.sort();
         scopes.dedup();
+        // A name that a recall emptied in one scope is not filled from a later one.
+        let mut vacant = HashSet::new();
         for scope in scopes {
-            for entry in self.finder.view(Some(scope)).await?.entries() {
-                if !entry.live.name.is_collection() {
+            let view = self.finder.view(Some(scope)).await?;
+            for entry in view.entries() {
+                if !entry.live.name.is_collection() && !vacant.contains(entry.key) {
                     self.add_unnamed(entry);
                 }
             }
+            let keys = view.shelves().iter().flat_map(|(_, it)| it.vacant_keys());
+            let keys = keys.filter(|key| view.vacancy(key).is_some());
+            vacant.extend(keys.map(str::to_owned));
         }
         Ok(())
     }

@@ -5,7 +5,8 @@ mod tests;
 
 use skillyard_api::{Notice, NoticeDetail, NoticeKind};
 use skillyard_domain::{
-    Actor, Event, ItemName, Level, Move, ProposalState, Record, Scope, ScopeId, UserId,
+    Actor, Event, ItemName, Level, Move, ProposalState, RecallState, Record, Scope, ScopeId,
+    UserId,
     policy::{Action, allows},
 };
 
@@ -88,6 +89,33 @@ pub(super) fn notice(record: &Record, audience: Audience<'_>) -> Option<Notice> 
             audience.reviews(scope, Some(author)),
             about_proposal(proposal_id, author),
         ),
+        Event::VersionRecallChanged {
+            scope,
+            name,
+            version_id,
+            state,
+            reason,
+            draft_of,
+        } => (
+            match state {
+                RecallState::Recalled => NoticeKind::VersionRecalled,
+                RecallState::Purged => NoticeKind::VersionPurged,
+                RecallState::Lifted => NoticeKind::RecallLifted,
+            },
+            scope,
+            name,
+            match (audience, draft_of) {
+                (Audience::Caller(actor), Some(senders)) => {
+                    audience.reviews(scope, senders.get(&actor.user.id))
+                }
+                _ => audience.follows(scope),
+            },
+            NoticeDetail {
+                version_id: Some(*version_id),
+                reason: Some(reason.clone()),
+                ..NoticeDetail::default()
+            },
+        ),
         _ => return None,
     };
     (is_visible && audience.admits(name)).then(|| Notice {
@@ -114,6 +142,7 @@ pub(super) fn changes_view(
         Event::MemberChanged { user, .. } | Event::UserChanged { user, .. } => {
             *user == actor.user.id
         }
+        Event::NameCleared { scope, name } => audience.follows(scope) && audience.admits(name),
         Event::SwitchSet {
             level, scope, name, ..
         } => {

@@ -30,6 +30,9 @@ fn section(alike: &[Notice]) -> Option<String> {
         NoticeKind::ProposalWithdrawn => ("withdrew", "proposal"),
         NoticeKind::ProposalSuperseded => ("superseded", "proposal"),
         NoticeKind::ProposalCommented => ("commented on", "proposal"),
+        NoticeKind::VersionRecalled => ("recalled", "version"),
+        NoticeKind::VersionPurged => ("purged", "version"),
+        NoticeKind::RecallLifted => ("lifted", "recall"),
     };
     let agent = if first.actor_kind == TokenKind::Agent {
         " (agent)"
