@@ -85,6 +85,15 @@ pub struct EventMetadata {
     /// The kind of scope that the version was promoted from: `personal`, `project` and so on.
     pub promoted_from: Option<String>,
     pub git: Option<Source>,
+    /// If set, the actor and the time are what an archive said.
+    pub imported: Option<Import>,
+}
+
+/// Who imported an event, and when.
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct Import {
+    pub by: UserId,
+    pub at: i64,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]

@@ -1,14 +1,14 @@
 //! The history of one name, read from one state of the database.
 
 use sea_orm::{ColumnTrait, Condition, DatabaseTransaction, QueryFilter, QueryOrder, QuerySelect};
-use skillyard_api::{EventMetadata, History, HistoryEvent, Installation, Status, Version};
+use skillyard_api::{EventMetadata, History, HistoryEvent, Import, Installation, Status, Version};
 use skillyard_catalog::find_contents;
 use skillyard_db::{
     TenantTable,
     entities::{event, pointer, version},
     log::{self, Topic},
 };
-use skillyard_domain::{Event, ItemName, Record, policy::Action};
+use skillyard_domain::{Event, Imported, ItemName, Record, policy::Action};
 use skillyard_platform::{Authorized, Page, rights::Read};
 use skillyard_skill::VersionId;
 
@@ -158,16 +158,28 @@ fn history_event(
         return None;
     };
     let is_allowed = |name: &ItemName| proof.actor.bounds.admits_skill(&name.key());
+    let here = Imported {
+        at: record.at,
+        user: record.origin.user,
+        kind: record.origin.kind,
+        channel: record.origin.channel,
+    };
+    let import = moved.imported.as_ref().map(|_| Import {
+        by: here.user.clone(),
+        at: here.at,
+    });
+    let made = moved.imported.clone().unwrap_or(here);
     Some(HistoryEvent {
         event_id: moved.id(record.at),
         event: moved.cause,
         from_version_id: moved.from,
         to_version_id: moved.to,
-        created_at: record.at,
+        created_at: made.at,
         metadata: EventMetadata {
-            actor: record.origin.user,
-            actor_kind: record.origin.kind,
-            channel: record.origin.channel,
+            actor: made.user,
+            actor_kind: made.kind,
+            channel: made.channel,
+            imported: import,
             name: Some(moved.name)
                 .filter(is_allowed)
                 .unwrap_or_else(|| name.clone()),

@@ -53,27 +53,19 @@ impl Ledger<'_> {
     pub(super) fn point(
         &mut self,
         request: &Request,
-        mut pointer: pointer::Model,
+        pointer: pointer::Model,
         to: Option<version::Model>,
         cause: Cause,
         other_name: Option<ItemName>,
     ) -> Outcome {
-        let from = self.live_version(&pointer);
-        let previous_version_id = live(&pointer);
-        self.gained += i64::from(to.is_some()) - i64::from(previous_version_id.is_some());
-        pointer.generation += 1;
-        pointer.version_id = to.as_ref().map(|version| version.version_id);
-        pointer.number = to.as_ref().map_or(pointer.number, |version| version.number);
-        pointer.updated_at = self.transaction.at();
-        pointer.updated_by = Text(self.transaction.actor.user.id.clone());
         let provenance = request.intent.provenance();
         let moved = Move {
             scope: self.scope.clone(),
             name: pointer.name.0.clone(),
             cause,
-            from: previous_version_id,
-            to: live(&pointer),
-            generation: pointer.generation as u64,
+            from: live(&pointer),
+            to: to.as_ref().map(|version| *version.version_id),
+            generation: pointer.generation as u64 + 1,
             collection: pointer.collection.as_deref().cloned(),
             other_name,
             proposal_id: match &request.intent {
@@ -87,6 +79,45 @@ impl Ledger<'_> {
             },
             imported: None,
         };
+        self.make(moved, pointer, to)
+    }
+
+    /// Makes again a move of an archive, at the generation that it had there.
+    pub(super) fn replay(
+        &mut self,
+        mut pointer: pointer::Model,
+        to: Option<version::Model>,
+        theirs: &Move,
+    ) {
+        pointer.name = Text(theirs.name.clone());
+        let collection = theirs.collection.clone();
+        pointer.collection = collection
+            .filter(|_| !theirs.name.is_collection())
+            .map(Text);
+        let moved = Move {
+            scope: self.scope.clone(),
+            from: live(&pointer),
+            collection: pointer.collection.as_deref().cloned(),
+            proposal_id: None,
+            ..theirs.clone()
+        };
+        self.make(moved, pointer, to);
+    }
+
+    fn make(
+        &mut self,
+        moved: Move,
+        mut pointer: pointer::Model,
+        to: Option<version::Model>,
+    ) -> Outcome {
+        let from = self.live_version(&pointer);
+        let previous_version_id = live(&pointer);
+        self.gained += i64::from(to.is_some()) - i64::from(previous_version_id.is_some());
+        pointer.generation = moved.generation as i64;
+        pointer.version_id = to.as_ref().map(|version| version.version_id);
+        pointer.number = to.as_ref().map_or(pointer.number, |version| version.number);
+        pointer.updated_at = self.transaction.at();
+        pointer.updated_by = Text(self.transaction.actor.user.id.clone());
         self.moves.push(moved.clone());
         let state = to.as_ref().map_or(State::Deleted, |_| State::Active);
         let outcome = Outcome {

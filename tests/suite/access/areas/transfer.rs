@@ -1,4 +1,4 @@
-//! Placeholder.
+//! Export and import.
 
 use super::{Area, owned};
 
@@ -8,4 +8,7 @@ pub const AREA: Area = Area {
 };
 
 #[rustfmt::skip]
-const ROUTES: &[(&str, &str, &str)] = &[];
+const ROUTES: &[(&str, &str, &str)] = &[
+    ("GET /api/v1/export?scope=project:{project}", "u--_-nnyy_nnyn", ""),
+    ("POST /api/v1/import",                        "ubb_bbbbb_bbnn", "no archive"),
+];
