@@ -2,7 +2,7 @@
 //! verified, and the newest generation of each name. A stored format.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io::Write;
+use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -16,6 +16,12 @@ use skillyard_skill::{Digest, VersionId};
 use crate::{Error, Item, Listing, LockedKey, sys};
 
 const FORMAT: &str = "trust-v1";
+/// Such a home, as many containers have, keeps no pin. Signatures and a lockfile's key still hold.
+const UNWRITABLE: [ErrorKind; 3] = [
+    ErrorKind::NotADirectory,
+    ErrorKind::PermissionDenied,
+    ErrorKind::ReadOnlyFilesystem,
+];
 
 /// Load it before the request is sent, so that what a parallel run sees later does not make an
 /// honest answer look replayed.
@@ -155,14 +161,18 @@ impl Trust {
         if new.is_empty() && self.pinned(tenant) == Some(key) {
             return Ok(());
         }
-        self.update(|tenants| {
+        let written = self.update(|tenants| {
             let known = (tenants.entry(tenant.clone())).or_insert_with(|| Known::new(keys));
             // A parallel run may have pinned another.
             self.require(tenant, keys, Some(known.key), "this machine")?;
             known.key = key;
             new.into_iter().for_each(|approval| known.add(approval));
             Ok(())
-        })
+        });
+        match written {
+            Err(Error::Io(error)) if UNWRITABLE.contains(&error.kind()) => Ok(()),
+            written => written,
+        }
     }
 
     fn require(
@@ -231,8 +241,11 @@ fn place_of(statement: &Statement) -> String {
 
 /// A damaged file is an error, since starting over would trust any key.
 fn read(path: &Path) -> Result<BTreeMap<TenantId, Known>, Error> {
-    let Some(json) = sys::if_present(fs_err::read(path))? else {
-        return Ok(BTreeMap::new());
+    let json = match fs_err::read(path) {
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            return Ok(BTreeMap::new());
+        }
+        found => found?,
     };
     serde_json::from_slice(&json).map_err(|cause| Error::DamagedTrust {
         path: path.to_owned(),

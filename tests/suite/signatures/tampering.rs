@@ -57,7 +57,6 @@ fn a_changed_bundle_installs_nothing() {
         home.refused(INSTALL, &[word]);
         assert!(!home.path().join("out/pdf").exists());
     };
-    refuses("hash", Box::new(|it| *it.1.last_mut().unwrap() ^= 1));
     refuses(
         "no signature",
         Box::new(|it| it.0["skills"][0]["envelope"] = Value::Null),
@@ -74,6 +73,8 @@ fn a_changed_bundle_installs_nothing() {
             it.0["skills"][0]["name"] = json!("pdf");
         }),
     );
+    // Last, since its envelope is good and is kept.
+    refuses("hash", Box::new(|it| *it.1.last_mut().unwrap() ^= 1));
 }
 
 #[test]
@@ -102,10 +103,7 @@ fn an_older_answer_is_refused_unless_that_version_is_asked_for() {
     home.ok(&["sync", "--frozen"]);
     assert!(home.read("out/pdf/SKILL.md").contains("First."));
     // A rollback is a new activation.
-    assert_eq!(
-        server.admin.roll_back("pdf", &first["version_id"]).status,
-        200
-    );
+    assert_eq!(server.admin.roll_back("pdf", &first).status, 200);
     home.ok(&["sync"]);
 }
 
