@@ -8,6 +8,7 @@ mod context;
 mod credentials;
 mod error;
 mod installing;
+mod inventory;
 mod logins;
 mod machine;
 mod memory;

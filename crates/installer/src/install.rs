@@ -11,7 +11,8 @@ use crate::site::Site;
 use crate::slot::Slot;
 use crate::verify::Selection;
 use crate::{
-    Download, Error, Event, Item, Layout, Offer, Owner, Reason, Receipt, Report, Target, inspect,
+    Contact, Download, Error, Event, Item, Layout, Offer, Owner, Reason, Receipt, Report, Target,
+    inspect,
 };
 
 #[derive(Debug, Clone)]
@@ -92,8 +93,22 @@ impl Installer {
         request
     }
 
+    /// From here on, a copy of what that registry has recalled gives way even if it was edited,
+    /// and is then backed up.
+    pub fn heed(&mut self, contact: Contact) {
+        self.sites.iter_mut().for_each(|site| site.heed(&contact));
+        self.report.contacts.push(contact);
+    }
+
+    /// Uninstalls what that registry has recalled, whoever owns it.
+    pub fn remove_recalled(&mut self, contact: &Contact) -> Result<(), Error> {
+        self.sites.iter_mut().for_each(|site| site.heed(contact));
+        self.remove(|receipt| contact.recall_of(&receipt.item).is_some())
+    }
+
     /// Installs the answer to a request that [`Self::prepare`] gave.
     pub fn receive(&mut self, mut download: Download) -> Result<(), Error> {
+        self.heed(download.contact().clone());
         let (offers, copies) = (download.offers().to_vec(), self.copies.clone());
         download
             .refused()
@@ -189,7 +204,8 @@ impl Installer {
             // Let go first, to keep to the order of locks.
             self.sites.clear();
             for target in &self.options.targets {
-                let site = Site::open(target, &self.options, &self.notify)?;
+                let mut site = Site::open(target, &self.options, &self.notify)?;
+                self.report.contacts.iter().for_each(|it| site.heed(it));
                 self.sites.push(site);
             }
         }

@@ -34,6 +34,8 @@ pub(crate) struct Plan<'a> {
     pub slot: &'a Slot,
     pub installed: Option<&'a Item>,
     pub force: bool,
+    /// What is installed was recalled, so no edit keeps it in place.
+    pub is_recalled: bool,
 }
 
 impl Plan<'_> {
@@ -46,6 +48,13 @@ impl Plan<'_> {
                 let same = self.installed.is_some() && self.slot.holds(&offer.item);
                 Ok(if same { Action::Keep } else { Action::Displace })
             }
+            Err(Reason::Edited { .. } | Reason::InTheWay { .. }) if self.is_recalled => {
+                Ok(Action::Displace)
+            }
+            // A recalled version may have written them itself.
+            Ok(Action::Replace { extras }) if self.is_recalled && !extras.entries.is_empty() => {
+                Ok(Action::Displace)
+            }
             planned => planned,
         }
     }
@@ -54,6 +63,9 @@ impl Plan<'_> {
         self.check_parent()?;
         match self.remove_gently() {
             Err(reason) if self.force && reason.yields_to_force() => Ok(Removal::SetAside),
+            Err(Reason::Edited { .. }) if self.is_recalled => Ok(Removal::SetAside),
+            // The user has put something of their own in its place.
+            Err(Reason::Foreign { .. }) if self.is_recalled => Ok(Removal::Forget),
             planned => planned,
         }
     }

@@ -52,7 +52,7 @@ impl Receipts {
     /// Reads the receipts, and settles those that an interrupted run left pending.
     pub fn load(target: &Target) -> Result<Self, Error> {
         let mut receipts = Self {
-            path: target.state_dir().join("receipts.json"),
+            path: target.receipts_path(),
             by_place: BTreeMap::new(),
             stale: false,
         };

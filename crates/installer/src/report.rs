@@ -6,7 +6,7 @@ use serde::Serialize;
 use skillyard_api::Refused;
 
 use crate::slot::Slot;
-use crate::{Item, Reason, Target};
+use crate::{Contact, Item, Reason, Target};
 
 #[derive(Debug, Clone, Copy)]
 pub enum Event<'a> {
@@ -23,6 +23,8 @@ pub enum Event<'a> {
 pub struct Report {
     pub placed: Vec<Placed>,
     pub stopped: Vec<Stopped>,
+    /// The registries that were heard from.
+    pub contacts: Vec<Contact>,
 }
 
 impl Report {
@@ -38,6 +40,7 @@ impl Report {
     pub fn absorb(&mut self, other: Self) {
         self.placed.extend(other.placed);
         self.stopped.extend(other.stopped);
+        self.contacts.extend(other.contacts);
     }
 
     pub(crate) fn note(&mut self, item: &Item, slot: &Slot, result: Result<Placed, Reason>) {

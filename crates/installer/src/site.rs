@@ -13,7 +13,9 @@ use crate::plan::{Action, Plan, Removal};
 use crate::receipts::{Receipt, Receipts};
 use crate::slot::{Slot, sole_file};
 use crate::staging::Staging;
-use crate::{Error, Event, Item, Layout, Offer, Options, Outcome, Placed, Reason, Target, sys};
+use crate::{
+    Contact, Error, Event, Item, Layout, Offer, Options, Outcome, Placed, Reason, Target, sys,
+};
 
 #[derive(Debug)]
 pub(crate) struct Site {
@@ -24,6 +26,8 @@ pub(crate) struct Site {
     data_dir: Option<PathBuf>,
     /// The places that were seen to match their receipts.
     verified: HashSet<String>,
+    /// The places whose receipts name a recalled version.
+    recalled: HashSet<String>,
     staging: Option<Staging>,
     /// Last, so that staging is cleared before the next run comes in.
     _lock: Option<fs_err::File>,
@@ -44,6 +48,7 @@ impl Site {
             dry_run: options.dry_run,
             data_dir: options.data_dir.clone(),
             verified: HashSet::new(),
+            recalled: HashSet::new(),
             staging: None,
             _lock: lock,
         })
@@ -60,6 +65,14 @@ impl Site {
         let places = intact.iter().map(|(slot, _)| slot.relative.clone());
         self.verified.extend(places);
         intact
+    }
+
+    /// Notes which places hold what the registry has recalled.
+    pub fn heed(&mut self, contact: &Contact) {
+        let items = self.receipts.iter().map(|receipt| &receipt.item);
+        let recalled = items.filter(|item| contact.recall_of(item).is_some());
+        let slots = recalled.filter_map(|item| Slot::of(&self.target, item));
+        self.recalled.extend(slots.map(|slot| slot.relative));
     }
 
     pub fn plan(&self, slot: &Slot, offer: &Offer) -> Result<Action, Reason> {
@@ -115,6 +128,7 @@ impl Site {
         }
         self.receipts.remove(slot);
         self.verified.remove(&slot.relative);
+        self.recalled.remove(&slot.relative);
         Ok(Placed {
             item: item.clone(),
             target: self.target.clone(),
@@ -147,6 +161,7 @@ impl Site {
             Action::Displace => Outcome::Replaced,
         };
         self.receipts.insert(slot, self.receipt(slot, offer));
+        self.recalled.remove(&slot.relative);
         Placed {
             item: offer.item.clone(),
             target: self.target.clone(),
@@ -174,6 +189,7 @@ impl Site {
             slot,
             installed: self.receipts.get(slot).map(|receipt| &receipt.item),
             force: self.force,
+            is_recalled: self.recalled.contains(&slot.relative),
         }
     }
 

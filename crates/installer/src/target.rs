@@ -1,6 +1,7 @@
 //! The folders that skills are installed into.
 
 use std::path::{self, Component, Path, PathBuf};
+use std::time::SystemTime;
 
 use crate::receipts::Receipts;
 use crate::slot::Slot;
@@ -63,6 +64,16 @@ impl Target {
     /// What was installed here, read without the lock.
     pub fn receipts(&self) -> Result<Vec<Receipt>, Error> {
         Ok(Receipts::load(self)?.iter().cloned().collect())
+    }
+
+    /// Changes when the receipts do.
+    pub fn receipts_stamp(&self) -> Option<(SystemTime, u64)> {
+        let metadata = self.receipts_path().metadata().ok()?;
+        Some((metadata.modified().ok()?, metadata.len()))
+    }
+
+    pub(crate) fn receipts_path(&self) -> PathBuf {
+        self.state_dir().join("receipts.json")
     }
 
     /// Where the item goes, if the layout has a place for it.

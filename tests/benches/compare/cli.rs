@@ -58,6 +58,12 @@ impl Cli {
         command
     }
 
+    pub fn recall(&self, server: &Server, version: &str) -> Command {
+        let mut command = self.in_scope(server, "recall");
+        command.args([version, "--reason", "a benchmark"]);
+        command
+    }
+
     fn in_scope(&self, server: &Server, subcommand: &str) -> Command {
         let mut command = self.against(server, subcommand);
         command.args(["--scope", SCOPE]);

@@ -18,6 +18,7 @@ mod nginx;
 mod openai4s;
 mod process;
 mod queries;
+mod recall;
 mod report;
 mod search;
 mod server;
@@ -40,8 +41,8 @@ fn main() -> Result<()> {
     }
     let only = setting("SKILLYARD_BENCH_ONLY").ok();
     ensure!(
-        matches!(only.as_deref(), None | Some("install" | "search")),
-        "SKILLYARD_BENCH_ONLY can only be `install` or `search`"
+        matches!(only.as_deref(), None | Some("install" | "recall" | "search")),
+        "SKILLYARD_BENCH_ONLY can only be `install`, `recall` or `search`"
     );
     let wanted = |part| only.as_deref().is_none_or(|only| only == part);
     if wanted("search") {
@@ -71,6 +72,9 @@ fn main() -> Result<()> {
     }
     if wanted("install") {
         println!("{}", install::run(&bench)?);
+    }
+    if wanted("recall") {
+        println!("{}", recall::run(&bench)?);
     }
     if wanted("search") {
         print!("{}", search::run(&bench)?);

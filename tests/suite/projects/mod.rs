@@ -2,9 +2,9 @@
 
 mod connect;
 mod manifest;
-mod proxy;
+pub mod proxy;
 mod sync;
-mod watch;
+pub mod watch;
 
 use std::{thread, time::Duration};
 
@@ -14,21 +14,21 @@ use crate::support::{Api, Home};
 
 const MANIFEST: &str = "skillyard.toml";
 const LOCK: &str = "skillyard.lock";
-const SUBSCRIBED: &str = "dirs = [\"out\"]\nsubscribe = [\"project:lab\"]\n";
+pub const SUBSCRIBED: &str = "dirs = [\"out\"]\nsubscribe = [\"project:lab\"]\n";
 
-fn project(api: &Api, manifest: &str) -> Home {
+pub fn project(api: &Api, manifest: &str) -> Home {
     let home = api.home();
     home.write(MANIFEST, manifest);
     home
 }
 
 /// Empty if the skill is not in `out`.
-fn recipe(home: &Home, name: &str) -> String {
+pub fn recipe(home: &Home, name: &str) -> String {
     let path = home.path().join("out").join(name).join("SKILL.md");
     std::fs::read_to_string(path).unwrap_or_default()
 }
 
-fn revise(api: &Api, name: &str, body: &str) {
+pub fn revise(api: &Api, name: &str, body: &str) {
     assert!(api.put_recipe(name, body, json!({})).status < 202);
 }
 
@@ -39,7 +39,7 @@ fn block(admin: &Api, name: &str) {
 }
 
 #[track_caller]
-fn eventually(holds: impl Fn() -> bool) {
+pub fn eventually(holds: impl Fn() -> bool) {
     for _ in 0..1500 {
         if holds() {
             return;

@@ -7,7 +7,7 @@ use serde_json::json;
 use super::{MANIFEST, SUBSCRIBED, block, eventually, project, proxy::Proxy, recipe, revise};
 use crate::support::Server;
 
-struct Watcher(Child);
+pub struct Watcher(pub Child);
 
 impl Drop for Watcher {
     fn drop(&mut self) {

@@ -11,6 +11,7 @@ use crate::{
     context::Context,
     error::Failure,
     installing::{Installing, Manner, TargetArgs, print},
+    inventory,
     spec::{Discreet, ScopeArgs, SkillSpec},
 };
 
@@ -179,6 +180,9 @@ pub(crate) async fn run(args: Args, ctx: &Context) -> Result<Exit> {
     }
     let mut report = installing.finish(printer)?;
     let is_empty = report.placed.is_empty() && report.stopped.is_empty();
+    if !args.manner.dry_run {
+        inventory::settle(ctx, &targets, &mut report).await;
+    }
     match failed {
         Err(error) if is_empty => return Err(error),
         // What earlier sources gave is in place, and is reported with it.

@@ -3,12 +3,13 @@
 use std::collections::HashSet;
 
 use anyhow::Result;
-use skillyard_installer::{Item, Owner, Receipt, Report};
+use skillyard_installer::{Contact, Item, Owner, Receipt, Report};
 
 use crate::{
     Exit,
     context::Context,
     installing::{Installing, Manner, Named, TargetArgs, print},
+    inventory,
     printer::Printer,
     text::some_of,
 };
@@ -43,6 +44,10 @@ pub(crate) async fn run(args: Args, ctx: &Context) -> Result<Exit> {
         .await?;
     let mut report = installing.finish(printer)?;
     let items: Vec<Item> = picked.iter().map(|it| it.item.clone()).collect();
+    if !args.manner.dry_run {
+        (report.contacts).extend(items.iter().filter_map(Contact::with_source_of));
+        inventory::settle(ctx, &targets, &mut report).await;
+    }
     args.named.refuse_absent(&items, &mut report);
 
     print(printer, &targets, &report, args.manner.dry_run);

@@ -19,7 +19,7 @@ pub(crate) use refresh::{Named, Refresh};
 use skillyard_api::BundleRequest;
 use skillyard_client::Client;
 use skillyard_installer::{
-    Download, Error, Event, Installer, Options, Owner, Report, Target, Trust,
+    Contact, Download, Error, Event, Installer, Options, Owner, Report, Target, Trust,
 };
 use skillyard_sources::Source;
 pub(crate) use targets::{TargetArgs, agent_parser};
@@ -95,7 +95,17 @@ impl Installing {
             .with(move |it| Ok(it.prepare(&address, request)))
             .await?;
         request.have_envelopes = trust.marks(&request.have);
-        let stream = client.bundle(&request).await?;
+        let stream = match client.bundle(&request).await {
+            Err(error) if Failure::of_client(&error).status == Some(404) => {
+                let address = client.address().to_string();
+                let held =
+                    move |it: &mut Installer| Ok(Contact::held_from(&address, it.receipts()));
+                let contacts = self.with(held).await?;
+                self.refusals.contacts.extend(contacts);
+                return Err(error.into());
+            }
+            answered => answered?,
+        };
         self.with(move |it| {
             it.receive(Download::open_trusting(
                 &trust,

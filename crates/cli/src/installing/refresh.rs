@@ -107,6 +107,9 @@ impl Refresh<'_> {
             }
             report.absorb(installing.finish(&ctx.printer)?);
         }
+        if !self.manner.dry_run {
+            crate::inventory::settle(ctx, targets, &mut report).await;
+        }
         self.named.refuse_absent(&seen, &mut report);
         let gone = |it: &skillyard_installer::Stopped| it.reason.code() == code::SKILL_NOT_FOUND;
         if report.stopped.iter().any(gone) {

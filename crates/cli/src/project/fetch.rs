@@ -1,11 +1,11 @@
 //! Asking one source, and keeping what it sends in the content cache.
 
-use std::collections::HashSet;
+use std::{cell::RefCell, collections::HashSet};
 
 use anyhow::Result;
 use skillyard_api::{BundleRequest, Held, Refused};
 use skillyard_domain::Upstream;
-use skillyard_installer::{Cache, Download, Locked, LockedKey, Offer, Receipt};
+use skillyard_installer::{Cache, Contact, Download, Locked, LockedKey, Offer, Receipt};
 
 use super::{Project, places::Supplier};
 use crate::{
@@ -24,6 +24,8 @@ pub(super) struct Fetcher<'a> {
     pub locked_keys: &'a [LockedKey],
     pub installed: Vec<Receipt>,
     pub dry_run: bool,
+    /// Grows as registries answer, since their recalls count even if the sync then fails.
+    pub contacts: &'a RefCell<Vec<Contact>>,
 }
 
 /// The files of every offer are in the cache, but after a dry run.
@@ -87,8 +89,13 @@ impl Fetcher<'_> {
         let trust = trust_in(&address)?.with_lock(self.locked_key(source).cloned());
         request.have_envelopes = trust.marks(&request.have);
         let source = source.map(str::to_owned);
-        let stream = client.bundle(&request).await?;
-        blocking(move || {
+        let stream = client.bundle(&request).await.inspect_err(|error| {
+            if Failure::of_client(error).status == Some(404) {
+                let held = Contact::held_from(&address, &self.installed);
+                self.contacts.borrow_mut().extend(held);
+            }
+        })?;
+        let (answer, contact) = blocking(move || {
             let mut download = Download::open_trusting(&trust, &request, None, stream)?;
             let (mut offers, mut refused) = (Vec::new(), download.refused().to_vec());
             for (index, offer) in download.offers().to_vec().into_iter().enumerate() {
@@ -112,13 +119,16 @@ impl Fetcher<'_> {
                 tenant: download.tenant().clone(),
                 fingerprint: download.keys().current.fingerprint(),
             });
-            Ok(Answer {
+            let answer = Answer {
                 offers,
                 refused,
                 key,
-            })
+            };
+            Ok((answer, download.contact().clone()))
         })
-        .await
+        .await?;
+        self.contacts.borrow_mut().push(contact);
+        Ok(answer)
     }
 
     pub fn locked_key(&self, source: Option<&str>) -> Option<&LockedKey> {

@@ -4,15 +4,16 @@ use std::collections::{BTreeMap, btree_map::Entry};
 
 use anyhow::{Context as _, Result};
 use rayon::prelude::*;
+use skillyard_api::{Refused, code};
 use skillyard_domain::Upstream;
-use skillyard_installer::{Item, Listing, Locked, Offer, Origin, Provenance};
+use skillyard_installer::{Contact, Item, Listing, Locked, Offer, Origin, Provenance};
 
 use super::{
     fetch::{Answer, Fetcher, Resolution},
     places::Supplier,
     requests,
 };
-use crate::{error::Failure, installing::trust_in, text::some_of};
+use crate::{error::Failure, installing::trust_in, inventory, text::some_of};
 
 /// Stands in a receipt for who fetched a version, which only a registry can say.
 const UNKNOWN_USER: &str = "offline";
@@ -33,8 +34,14 @@ impl Fetcher<'_> {
             fetched.offers.extend(answer.offers);
             fetched.refused.extend(answer.refused);
         }
+        if offline {
+            fetched.refused = self.remembered_recalls()?;
+        }
         if !fetched.refused.is_empty() {
-            let failure = Failure::new("lock_unavailable", "nothing was changed");
+            let failure = match fetched.refused.iter().any(|it| it.code == code::RECALLED) {
+                true => Failure::new(code::RECALLED, "the lockfile names a recalled version"),
+                false => Failure::new("lock_unavailable", "nothing was changed"),
+            };
             let hint = "Run `skillyard sync` to follow what is live";
             let refused = fetched.refused;
             return Err(Failure { refused, ..failure }.hint(hint).into());
@@ -65,6 +72,37 @@ impl Fetcher<'_> {
             skills: self.locked.to_vec(),
             keys: self.locked_keys.to_vec(),
         })
+    }
+
+    /// The locked versions that a registry said were recalled when it was last in reach.
+    fn remembered_recalls(&self) -> Result<Vec<Refused>> {
+        let mut refused = Vec::new();
+        for key in self.locked_keys {
+            let source = key.source.as_deref();
+            let Supplier::Registry(address, _) = self.project.supplier(self.ctx, source)? else {
+                continue;
+            };
+            let address = address.to_string();
+            let recalled = inventory::remembered(&address, &key.tenant);
+            for locked in self.locked.iter().filter(|it| it.source == key.source) {
+                let mut of_scope = recalled
+                    .iter()
+                    .filter(|it| locked.scope() == Some(&it.scope));
+                let recall = of_scope.find(|it| it.version_id == locked.version_id);
+                refused.extend(recall.map(|it| Refused {
+                    name: locked.name.to_string(),
+                    code: code::RECALLED.to_owned(),
+                    message: format!("`{}` was recalled: {}", locked.name, it.reason),
+                }));
+            }
+            self.contacts.borrow_mut().push(Contact {
+                address,
+                tenant: key.tenant.clone(),
+                recalled,
+                is_partial: false,
+            });
+        }
+        Ok(refused)
     }
 
     /// A registry is asked even for what is cached, since it may have withdrawn a version.

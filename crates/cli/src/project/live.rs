@@ -14,11 +14,12 @@ use super::{
 use crate::error::Failure;
 
 /// The refusals which say that a skill is no longer to be had. Any other may pass.
-const WITHDRAWN: [&str; 4] = [
+const WITHDRAWN: [&str; 5] = [
     code::NOT_FOUND,
     code::SKILL_NOT_FOUND,
     code::VERSION_NOT_FOUND,
     code::NEVER_ACTIVE,
+    code::RECALLED,
 ];
 
 impl Fetcher<'_> {

@@ -1,11 +1,13 @@
 //! One sync, from reading the lockfile to writing it.
 
-use std::collections::BTreeSet;
+use std::{cell::RefCell, collections::BTreeSet};
 
 use anyhow::{Context as _, Result};
 use skillyard_api::code;
 use skillyard_domain::ItemName;
-use skillyard_installer::{Cache, FormatError, Lockfile, Outcome, Report, Stopped, Target};
+use skillyard_installer::{
+    Cache, Contact, FormatError, Installer, Lockfile, Outcome, Report, Stopped, Target,
+};
 
 use super::{
     Project,
@@ -18,6 +20,7 @@ use crate::{
     context::Context,
     error::Failure,
     installing::{self, Installing, Manner, TargetArgs, failure},
+    inventory,
     printer::Printer,
     text::count,
 };
@@ -41,6 +44,8 @@ pub(crate) struct Synced {
     targets: BTreeSet<Target>,
     report: Report,
     dry_run: bool,
+    /// No report to a registry is waiting to be sent again.
+    is_settled: bool,
 }
 
 impl<'a> Syncer<'a> {
@@ -79,6 +84,38 @@ impl<'a> Syncer<'a> {
             true => project.targets()?,
             false => self.targets.or_detected()?,
         };
+        let contacts = RefCell::default();
+        let done = self.carry_out(project, before, &targets, &contacts).await;
+        let (mut report, failure) = match done {
+            Ok(report) => (report, None),
+            Err(error) => (Report::default(), Some(error)),
+        };
+        report.contacts = contacts.into_inner();
+        let (dry_run, mut is_settled) = (self.manner.dry_run, true);
+        match self.mode {
+            _ if dry_run => {}
+            Mode::Offline => inventory::settle_offline(self.ctx, &targets, &mut report).await,
+            _ => is_settled = inventory::settle(self.ctx, &targets, &mut report).await,
+        }
+        if let Some(error) = failure {
+            installing::print_stopped(&self.ctx.printer, &report.stopped);
+            return Err(error);
+        }
+        Ok(Synced {
+            targets,
+            report,
+            dry_run,
+            is_settled,
+        })
+    }
+
+    async fn carry_out(
+        &self,
+        project: &Project,
+        before: Option<&Project>,
+        targets: &BTreeSet<Target>,
+        contacts: &RefCell<Vec<Contact>>,
+    ) -> Result<Report> {
         let cache = Cache::of_user().context("there is no home folder to keep a cache in")?;
         let old = self.read_lock(project)?;
         let installed: Result<Vec<_>, _> = targets.iter().map(Target::receipts).collect();
@@ -90,15 +127,13 @@ impl<'a> Syncer<'a> {
             locked_keys: old.as_ref().map_or(&[], |lock| &lock.keys),
             installed: installed.map_err(failure)?.concat(),
             dry_run: self.manner.dry_run,
+            contacts,
         };
         let resolved = match self.mode {
             Mode::Live => fetcher.live().await?,
             mode => fetcher.frozen(mode == Mode::Offline).await?,
         };
-        let place = async |manner| {
-            self.place(project, &targets, &resolved, &cache, manner)
-                .await
-        };
+        let place = async |manner| self.place(&fetcher, targets, &resolved, manner).await;
         if let Some(before) = before {
             let dry_run = true;
             let trial = place(Manner {
@@ -119,11 +154,7 @@ impl<'a> Syncer<'a> {
                 location.save(&location.lock_path(), &lock.to_text()?)?;
             }
         }
-        Ok(Synced {
-            targets,
-            report,
-            dry_run: self.manner.dry_run,
-        })
+        Ok(report)
     }
 
     fn read_lock(&self, project: &Project) -> Result<Option<Lockfile>> {
@@ -155,10 +186,9 @@ impl<'a> Syncer<'a> {
 
     async fn place(
         &self,
-        project: &Project,
+        fetcher: &Fetcher<'_>,
         targets: &BTreeSet<Target>,
         resolved: &Resolution,
-        cache: &Cache,
         manner: Manner,
     ) -> Result<Report> {
         let (printer, mut report) = (&self.ctx.printer, Report::default());
@@ -169,10 +199,18 @@ impl<'a> Syncer<'a> {
         let mut listed = super::live::passing(&resolved.answer.refused);
         listed.extend(resolved.skills.iter().map(|it| it.key()));
         for target in targets {
-            let (owner, cache) = (project.location.owner_in(target), cache.clone());
+            let (owner, cache) = (
+                fetcher.project.location.owner_in(target),
+                fetcher.cache.clone(),
+            );
+            let contacts = fetcher.contacts.borrow().clone();
             let (offers, listed) = (resolved.answer.offers.clone(), listed.clone());
             let mut installing = Installing::open(printer, [target.clone()].into(), manner).await?;
-            (installing.with(move |it| apply(it, &owner, offers, &listed, &cache))).await?;
+            let step = move |it: &mut Installer| {
+                contacts.into_iter().for_each(|contact| it.heed(contact));
+                apply(it, &owner, offers, &listed, &cache)
+            };
+            installing.with(step).await?;
             report.absorb(installing.finish(printer)?);
         }
         Ok(report)
@@ -228,7 +266,7 @@ impl Synced {
             it.reason.is_transient()
                 || [code::INTERNAL, code::UNAVAILABLE, "io"].contains(&it.reason.code())
         };
-        self.report.stopped.iter().any(may_pass)
+        !self.is_settled || self.report.stopped.iter().any(may_pass)
     }
 
     pub(super) fn is_eventful(&self) -> bool {

@@ -75,7 +75,8 @@ async fn keep_synced(
         let retries = match attempt.await {
             Ok(synced) => {
                 let retries = synced.is_worth_retrying();
-                if *is_first || (synced.is_eventful() && (!retries || backoff.is_fresh())) {
+                let is_repeat = retries && !synced.is_complete() && !backoff.is_fresh();
+                if *is_first || (synced.is_eventful() && !is_repeat) {
                     synced.print(printer);
                 }
                 retries
@@ -118,7 +119,12 @@ async fn follow(client: &Client, due: &Notify) -> Result<Infallible> {
                 let kind = event.notice.map(|notice| notice.kind);
                 if matches!(
                     kind,
-                    None | Some(NoticeKind::PointerMoved | NoticeKind::TagMoved)
+                    None | Some(
+                        NoticeKind::PointerMoved
+                            | NoticeKind::TagMoved
+                            | NoticeKind::VersionRecalled
+                            | NoticeKind::RecallLifted
+                    )
                 ) {
                     due.notify_one();
                 }

@@ -129,5 +129,6 @@ pub(super) async fn clawhub_download(
     let zip = registry.archive(&proof, &skill).await?;
     let usage = &registry.usage;
     usage.note(&proof, &skill.scope, &skill.live.name, Use::Install);
+    registry.inventory.note(&proof, &skill.scope, &skill.live);
     Ok(HttpResponse::Ok().content_type("application/zip").body(zip))
 }

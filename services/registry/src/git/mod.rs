@@ -100,12 +100,14 @@ async fn upload_pack(
     let body = body.map_err(ApiError::bad_request)?;
     let fetch = web::block(move || wire::Fetch::read(&body, is_gzip)).await??;
 
+    let scope = repository.0.clone();
     let state = registry.git_state(&proof, repository, &skills).await?;
     let (lines, framing) = fetch.answer(state.commit).map_err(ApiError::internal)?;
     let mut response = uncached("application/x-git-upload-pack-result");
     Ok(match framing {
         None => response.body(lines),
         Some(framing) => {
+            registry.inventory.note_scope(&proof, &scope, &skills);
             let pack = pack::Pack::new(&state, framing).stream(registry, proof, skills);
             response.streaming(stream::iter([Ok(lines.into())]).chain(pack))
         }

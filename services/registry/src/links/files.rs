@@ -95,6 +95,7 @@ async fn file(
     let entry = skill.content().files.get(path);
     let entry = entry.ok_or_else(|| absent("that skill has no such file"))?;
     let stored = registry.file(&visit.proof, entry).await?;
+    (registry.inventory).note(&visit.proof, &skill.scope, &skill.live);
     let strict = (path == DOCUMENT).then(|| skill.strict_document(&stored));
     // No type that a browser would run, whatever the file's name.
     let bytes = strict.flatten().unwrap_or(stored);

@@ -66,7 +66,9 @@ pub(super) async fn link_archive(
 ) -> Result<HttpResponse> {
     let (link, name) = path.into_inner();
     let visit = Visit::begin(platform, &registry, &request, &link, LinkUse::Artifact).await?;
-    let zip = registry.archive(&visit.proof, &visit.skill(&name)?).await?;
+    let skill = visit.skill(&name)?;
+    let zip = registry.archive(&visit.proof, &skill).await?;
+    (registry.inventory).note(&visit.proof, &skill.scope, &skill.live);
     Ok(visit.answer("application/zip", zip))
 }
 

@@ -90,6 +90,7 @@ pub(crate) async fn load_skill(
         registry
             .usage
             .note(&proof, entry.scope, &entry.live.name, Use::Load);
+        registry.inventory.note(&proof, entry.scope, entry.live);
     }
     Ok(Json(Loaded {
         detail: detail(entry),
