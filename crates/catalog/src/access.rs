@@ -5,7 +5,7 @@ use std::sync::{Arc, atomic::AtomicI64};
 use sea_orm::{ColumnTrait, DatabaseTransaction, ExprTrait, QueryFilter};
 use skillyard_db::{
     DbErr, TenantTable,
-    entities::{agent, project, signing_key, token},
+    entities::{agent, mirror, project, signing_key, token},
     find_all, find_rules, find_users,
     log::Topic,
     now,
@@ -55,6 +55,26 @@ pub struct Grant {
     pub actor: Actor,
 }
 
+impl Grant {
+    /// A mirror's sync has no token. Its lease stands in for one, and each write checks it.
+    pub fn to_sync(lease: &str) -> Self {
+        let actor = Actor::mirror();
+        let token = Token {
+            id: lease.into(),
+            form: TokenForm::Api,
+            expires_at: None,
+            last_used_at: AtomicI64::default(),
+            user: actor.user.id.clone(),
+            kind: actor.kind,
+            bounds: Arc::clone(&actor.bounds),
+        };
+        Self {
+            token: token.into(),
+            actor,
+        }
+    }
+}
+
 impl Access {
     pub fn grant_by_secret(&self, hash: Digest) -> Option<Grant> {
         self.grant(self.by_secret_hash.get(&hash)?)
@@ -94,6 +114,10 @@ impl Access {
     /// Each with the project that owns it.
     pub fn agents(&self) -> impl Iterator<Item = (&AgentId, &ProjectId)> {
         self.agents.iter()
+    }
+
+    pub fn mirrors(&self) -> impl Iterator<Item = &MirrorId> {
+        self.mirrors.iter()
     }
 
     pub fn keys(&self) -> &[PublicKey] {
@@ -162,6 +186,7 @@ struct Touched {
     users: Vec<UserId>,
     projects: Vec<ProjectId>,
     agents: Vec<AgentId>,
+    mirrors: bool,
     keys: bool,
     rules: bool,
 }
@@ -181,6 +206,7 @@ impl Touched {
                 }
                 Event::ProjectCreated { project } => touched.projects.push(project.clone()),
                 Event::AgentCreated { agent, .. } => touched.agents.push(agent.clone()),
+                Event::MirrorCreated { .. } | Event::MirrorRemoved { .. } => touched.mirrors = true,
                 Event::KeyRotated { .. } => touched.keys = true,
                 Event::RulesChanged { .. } => touched.rules = true,
                 _ => {}
@@ -229,6 +255,10 @@ impl Projection for Access {
             self.put_token(row);
         }
 
+        if touched.is_none_or(|touched| touched.mirrors) {
+            let rows = mirror::Entity::of(tenant).all(db).await?;
+            self.mirrors = rows.into_iter().map(|row| row.id.0).collect();
+        }
         if touched.is_none_or(|touched| touched.keys) {
             let rows = signing_key::Entity::of(tenant).all(db).await?.into_iter();
             self.keys = rows

@@ -24,6 +24,7 @@ pub(crate) fn author(user: &UserId, kind: TokenKind) -> String {
         TokenKind::Human | TokenKind::Login | TokenKind::Service | TokenKind::Scim => {
             user.to_string()
         }
+        TokenKind::Mirror => "a mirror's sync".to_owned(),
         TokenKind::Agent => format!("{user} (agent)"),
     }
 }

@@ -30,6 +30,8 @@ words!(
         Human = "human",
         /// An identity provider's. Creates and disables users, and does nothing else.
         Scim = "scim",
+        /// No token: the registry itself, as it syncs a mirror. It never makes code live.
+        Mirror = "mirror",
     }
 );
 
@@ -164,6 +166,27 @@ pub struct Actor {
 }
 
 impl Actor {
+    /// The registry as it syncs a mirror. It has no role, and sees no project and no person's skills.
+    pub fn mirror() -> Self {
+        let user = User {
+            id: "mirror@skillyard".parse().expect("a constant id"),
+            admin: false,
+            operator: false,
+            service: true,
+            disabled: false,
+            roles: BTreeMap::new(),
+        };
+        let bounds = Bounds {
+            projects: Some(BTreeSet::new()),
+            ..Bounds::default()
+        };
+        Self {
+            user: user.into(),
+            kind: TokenKind::Mirror,
+            bounds: bounds.into(),
+        }
+    }
+
     pub fn is_agent(&self) -> bool {
         self.kind == TokenKind::Agent
     }

@@ -9,12 +9,16 @@ use std::{
 };
 
 use actix_web::{FromRequest, HttpMessage, HttpRequest, dev::Payload, web::Query};
-use sea_orm::{ColumnTrait, DatabaseConnection, QueryFilter};
+use sea_orm::{ColumnTrait, DatabaseConnection, QueryFilter, QuerySelect};
 use serde::Deserialize;
 use skillyard_catalog::{Recalls, Skills, Switches};
-use skillyard_db::{Db, TenantTable, Write, entities::token, find_users};
+use skillyard_db::{
+    Db, TenantTable, Write,
+    entities::{mirror, token},
+    find_users,
+};
 use skillyard_domain::{
-    Actor, Scope, ScopeId,
+    Actor, Scope, ScopeId, TokenKind,
     policy::{self, Action},
 };
 
@@ -113,6 +117,13 @@ impl<R: Right> Authorized<R> {
     /// the request was on its way.
     pub async fn write(&self) -> ApiResult<Transaction> {
         let write = self.db().write(self.tenant(), self.origin()).await?;
+        let lease = self.lease_of_mirror(&write).await?;
+        if self.actor.kind == TokenKind::Mirror {
+            let actor = self.actor.clone();
+            return (lease.as_deref() == Some(&*self.token.id))
+                .then_some(Transaction { write, actor })
+                .ok_or_else(|| ApiError::forbidden("this sync has lost its lease"));
+        }
         token::Entity::of(self.tenant())
             .filter(token::Column::Id.eq(&*self.token.id))
             .filter(token::Column::RevokedAt.is_null())
@@ -132,6 +143,20 @@ impl<R: Right> Authorized<R> {
         };
         require(&actor, R::action(&self.scope), &self.scope)?;
         Ok(Transaction { write, actor })
+    }
+
+    /// Refuses a mirror that has been removed. Its row is locked, so the lease stands until the
+    /// write ends.
+    async fn lease_of_mirror(&self, write: &Write) -> ApiResult<Option<String>> {
+        let ScopeId::Mirror(id) = &self.scope else {
+            return Ok(None);
+        };
+        let row = mirror::Entity::of(self.tenant())
+            .filter(mirror::Column::Id.eq(id.as_str()))
+            .lock_exclusive()
+            .one(write.connection())
+            .await?;
+        Ok(row.ok_or_else(|| absent(&self.scope.name()))?.lease)
     }
 }
 

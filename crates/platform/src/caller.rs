@@ -59,6 +59,12 @@ impl Platform {
             .await
     }
 
+    /// The registry itself, for the sync of a mirror that holds `lease`.
+    pub async fn syncing(&self, tenant: &TenantId, lease: &str) -> ApiResult<Caller> {
+        self.admit(tenant, Channel::Mirror, |_| Some(Grant::to_sync(lease)))
+            .await
+    }
+
     async fn admit_jwt(
         &self,
         jwt: &Presented<'_>,
@@ -83,7 +89,9 @@ impl Platform {
             .ok_or_else(invalid_token)?;
         let access = snapshot.access().await?;
         let Grant { token, mut actor } = grant(&access).ok_or_else(invalid_token)?;
-        self.note_use(tenant, &token);
+        if actor.kind != TokenKind::Mirror {
+            self.note_use(tenant, &token);
+        }
         // A model is calling, whatever token it was given.
         if channel == Channel::Mcp && actor.kind != TokenKind::Scim {
             actor.kind = TokenKind::Agent;
@@ -180,7 +188,7 @@ impl Caller {
         Origin {
             user: self.user().clone(),
             kind: self.actor.kind,
-            token_id: Some(self.token.id.to_string()),
+            token_id: (self.actor.kind != TokenKind::Mirror).then(|| self.token.id.to_string()),
             channel: self.channel,
             request_id: RequestId::current().map(|id| id.to_string()),
         }

@@ -75,6 +75,10 @@ pub fn denied(denial: Denial, scope: &ScopeId) -> ApiError {
     match denial {
         Denial::Hidden => absent(&scope.name()),
         Denial::ReadOnly => forbidden(code::READ_ONLY, "built-in skills are read-only"),
+        Denial::Mirrored => forbidden(
+            code::READ_ONLY,
+            "a mirror's skills and their names come only from its source",
+        ),
         Denial::Needs(role) => ApiError::forbidden(format_args!(
             "this needs the {role} role in {}",
             scope.name()

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use skillyard_domain::{ItemName, Upstream};
 use skillyard_skill::{
-    DOCUMENT, Refusal, SkillName,
+    DOCUMENT, Inspection, Package, Refusal, SkillName,
     intake::{Found, Report},
     strict_rendition,
 };
@@ -84,27 +84,31 @@ impl Fetched {
 }
 
 impl Arrived {
-    /// The frontmatter's `license`, else the name of its own licence file or its repository's.
+    /// Its own, else the name of its repository's licence file.
     pub fn licence(&self) -> Option<String> {
-        let files = self.found.package.manifest().files().iter();
-        let mut paths = files.map(|file| file.path.as_str());
-        self.declared_licence()
-            .or_else(|| paths.find(|it| is_licence_file(it)).map(str::to_owned))
+        licence_of(&self.found.package, &self.found.inspection)
             .or_else(|| self.repository_licence.clone())
     }
+}
 
-    fn declared_licence(&self) -> Option<String> {
-        #[derive(Deserialize)]
-        struct Fields {
-            license: String,
-        }
-        let inspection = &self.found.inspection;
-        let text = str::from_utf8(self.found.package.file(DOCUMENT)?).ok()?;
-        let strict = strict_rendition(text, inspection.name.as_str(), &inspection.description);
-        let text = strict.as_deref().unwrap_or(text).strip_prefix("---")?;
-        let fields: Fields = serde_saphyr::from_str(text.split_once("\n---")?.0).ok()?;
-        Some(excerpt(&fields.license)).filter(|it| !it.is_empty())
+/// The frontmatter's `license`, else the name of the skill's licence file.
+pub fn licence_of(package: &Package, inspection: &Inspection) -> Option<String> {
+    let files = package.manifest().files().iter();
+    let mut paths = files.map(|file| file.path.as_str());
+    declared_licence(package, inspection)
+        .or_else(|| paths.find(|it| is_licence_file(it)).map(str::to_owned))
+}
+
+fn declared_licence(package: &Package, inspection: &Inspection) -> Option<String> {
+    #[derive(Deserialize)]
+    struct Fields {
+        license: String,
     }
+    let text = str::from_utf8(package.file(DOCUMENT)?).ok()?;
+    let strict = strict_rendition(text, inspection.name.as_str(), &inspection.description);
+    let text = strict.as_deref().unwrap_or(text).strip_prefix("---")?;
+    let fields: Fields = serde_saphyr::from_str(text.split_once("\n---")?.0).ok()?;
+    Some(excerpt(&fields.license)).filter(|it| !it.is_empty())
 }
 
 pub(crate) fn is_licence_file(path: &str) -> bool {

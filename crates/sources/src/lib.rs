@@ -16,7 +16,7 @@ mod source;
 
 pub use clawhub::Match;
 pub use error::Error;
-pub use fetched::{Arrived, Fetched};
+pub use fetched::{Arrived, Fetched, licence_of};
 pub use fetcher::{Artifact, Fetcher, Listing, Settings};
 pub use http::{Credential, Transport};
 pub use source::{Source, SourceError};

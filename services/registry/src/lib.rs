@@ -89,7 +89,7 @@ impl Registry {
             inventory: inventory::Inventory::default(),
             signer: signatures::Signer::default(),
             scanners: scanning::Scanners::default(),
-            mirrors: mirrors::Mirrors::default(),
+            mirrors: mirrors::Mirrors::new(&settings.mirrors, settings.limits),
         });
         mirrors::start(&registry);
         scanning::start(&registry);

@@ -4,8 +4,11 @@ use std::sync::Arc;
 
 use skillyard_api::{Outcome, PushReport};
 use skillyard_blobs::{Spool, Upload};
-use skillyard_domain::ItemName;
-use skillyard_platform::{ApiError, Authorized, Transaction, rights::Contribute};
+use skillyard_domain::{ItemName, ScopeId, TokenKind, policy::Denial};
+use skillyard_platform::{
+    ApiError, Authorized, Transaction,
+    rights::{Contribute, denied},
+};
 
 use crate::{
     Registry,
@@ -77,6 +80,26 @@ impl Registry {
         spool: Arc<Spool>,
         publication: Publication,
     ) -> Result<Published> {
+        self.publish_with(proof, spool, publication, async |_, _| Ok(()))
+            .await
+    }
+
+    /// `also` adds to the transaction, if there is one to commit.
+    pub(crate) async fn publish_with(
+        &self,
+        proof: &Authorized<Contribute>,
+        spool: Arc<Spool>,
+        publication: Publication,
+        also: impl AsyncFnOnce(&Transaction, &Published) -> Result<()>,
+    ) -> Result<Published> {
+        // Policy never sees a draft, which could be activated later.
+        let stores = |request: &Request| matches!(request.intent, Intent::Store { .. });
+        if matches!(proof.scope(), ScopeId::Mirror(_))
+            && proof.actor.kind != TokenKind::Mirror
+            && publication.requests.iter().any(stores)
+        {
+            return Err(denied(Denial::Mirrored, proof.scope()).into());
+        }
         let above = self.view_above(proof).await?;
         // One that is bound to fail still goes through the ledger, to report all its faults at once.
         let may_commit =
@@ -98,7 +121,8 @@ impl Registry {
             .upload(proof.tenant(), spool, files.map(|file| file.sha256), room)
             .await?;
 
-        let (mut published, transaction) = match prepare(proof, self, &upload, publication).await {
+        let prepared = prepare(proof, self, &upload, publication, also).await;
+        let (mut published, transaction) = match prepared {
             Ok(prepared) => prepared,
             Err(error) => {
                 upload.abandon().await;
@@ -125,6 +149,7 @@ async fn prepare(
     registry: &Registry,
     upload: &Upload,
     publication: Publication,
+    also: impl AsyncFnOnce(&Transaction, &Published) -> Result<()>,
 ) -> Result<(Published, Option<Transaction>), Error> {
     let Publication {
         requests,
@@ -157,5 +182,7 @@ async fn prepare(
         return Ok((Published { outcomes, refused }, None));
     }
     upload.index(&transaction).await?;
-    Ok((Published { outcomes, refused }, Some(transaction)))
+    let published = Published { outcomes, refused };
+    also(&transaction, &published).await?;
+    Ok((published, Some(transaction)))
 }

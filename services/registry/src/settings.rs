@@ -27,6 +27,9 @@ pub struct Settings {
 
     #[command(flatten)]
     pub(crate) quotas: Quotas,
+
+    #[command(flatten)]
+    pub(crate) mirrors: crate::mirrors::Settings,
 }
 
 impl Settings {

@@ -59,6 +59,7 @@ const SCOPES: &[(&str, [&str; 5])] = &[
     ("/api/v1/agents/{agent}/skills",     ["u--_-yyyy_yyyn", "u--_-yyyy_yyyn", "u--_-nyyy_nynn", "u--_-nyyy_nynn", "u--_-yyyy_pynn"]),
     ("/api/v1/skills",                    ["uyy_yyyyy_yyyn", "uyy_yyyyy_yyyn", "uyy_yyyyy_pynn", "uyy_yyyyy_pynn", "u--_yyyyy_pynn"]),
     ("/api/v1/org/skills",                ["uyy_yyyyy_yyyn", "u--_yyyyy_yyyn", "uyy_nnnny_nnnn", "u--_nnnny_nnnn", "u--_yyyyy_pynn"]),
+    ("/api/v1/mirrors/{mirror}/skills",   ["u--_yyyyy_yyyn", "u--_yyyyy_yyyn", "u--_nnnnn_nnnn", "u--_nnnny_nnnn", "u--_yyyyy_pynn"]),
     ("/api/v1/builtin/skills",            ["uyy_yyyyy_yyyn", "uyy_yyyyy_yyyn", "unn_nnnnn_nnnn", "unn_nnnnn_nnnn", "u--_bbbbb_bbnn"]),
 ];
 

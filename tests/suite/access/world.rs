@@ -10,7 +10,7 @@ use std::{
 use reqwest::blocking::RequestBuilder;
 use serde_json::json;
 
-use super::table::Row;
+use super::{areas::mirrors, table::Row};
 use crate::support::{Api, BASE, Backend, Home, Process, Response};
 
 /// Three from outside the tenant, five of its people, then a tenant admin's agent, a service
@@ -56,6 +56,7 @@ impl World {
         admin
             .post("/api/v1/agents", json!({ "id": "bot", "project": "lab" }))
             .expect(201);
+        mirrors::create(&admin);
         admin.user("gone", None);
         Response::of(
             admin
@@ -149,6 +150,7 @@ impl World {
         let usual = [
             ("project", "lab"),
             ("agent", "bot"),
+            ("mirror", "up"),
             ("tenant", "acme"),
             ("path", "SKILL.md"),
             ("tag", "stable"),
@@ -182,6 +184,7 @@ impl World {
             "skills" => (owner, "/api/v1/skills"),
             "org" => (&self.admin, "/api/v1/org/skills"),
             "agents" => (&self.admin, "/api/v1/agents/bot/skills"),
+            "mirrors" => return mirrors::skill(&self.admin, route),
             _ => (&self.admin, BASE),
         };
         let name = self.fresh();

@@ -2,7 +2,7 @@
 
 use sea_orm::entity::prelude::*;
 use skillyard_domain::{
-    AgentId, Bounds, ProjectId, Role, Rules, TenantId, TokenForm, TokenKind, UserId,
+    AgentId, Bounds, MirrorId, ProjectId, Role, Rules, TenantId, TokenForm, TokenKind, UserId,
 };
 use skillyard_skill::Digest;
 
@@ -128,6 +128,24 @@ pub mod agent {
         pub id: Text<AgentId>,
         pub project: Text<ProjectId>,
         pub created_at: i64,
+    }
+
+    tenant_table!();
+}
+
+/// What access needs of a mirror. The registry declares the whole row.
+pub mod mirror {
+    use super::*;
+
+    #[derive(Debug, Clone, PartialEq, DeriveEntityModel)]
+    #[sea_orm(table_name = "mirrors")]
+    pub struct Model {
+        #[sea_orm(primary_key, auto_increment = false)]
+        pub tenant: Text<TenantId>,
+        #[sea_orm(primary_key, auto_increment = false)]
+        pub id: Text<MirrorId>,
+        /// The sync that may write.
+        pub lease: Option<String>,
     }
 
     tenant_table!();

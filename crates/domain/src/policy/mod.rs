@@ -73,6 +73,8 @@ pub enum Denial {
     Hidden,
     /// Built-in skills change only with the program.
     ReadOnly,
+    /// A mirror's bytes and names come from its source alone.
+    Mirrored,
     /// The role is below the one named.
     Needs(Role),
     NeedsTenantAdmin,
@@ -104,6 +106,7 @@ fn judge(actor: &Actor, action: Action<'_>) -> Result<Verdict, Denial> {
         Action::Provision if actor.kind == TokenKind::Scim => tenant_admin(actor)?,
         _ if actor.kind == TokenKind::Scim => return Err(Denial::OutOfBounds),
         Action::Read(scope) => at_least(actor, scope, Role::Viewer)?,
+        _ if actor.kind == TokenKind::Mirror => return judge_sync(action),
         Action::Oversee(scope) => at_least(actor, scope, Role::Admin)?,
         Action::Contribute(scope) => contribute(actor, scope)?,
         Action::Change {
@@ -158,6 +161,25 @@ fn judge(actor: &Actor, action: Action<'_>) -> Result<Verdict, Denial> {
     Ok(Verdict::Allow)
 }
 
+/// A sync publishes in a mirror, and does nothing else.
+fn judge_sync(action: Action<'_>) -> Result<Verdict, Denial> {
+    match action {
+        Action::Contribute(ScopeId::Mirror(_)) => Ok(Verdict::Allow),
+        Action::Change {
+            scope: ScopeId::Mirror(_),
+            change: Change::Publish { .. },
+            content,
+            ..
+        } if content.has_code || content.agent_wrote => Ok(Verdict::Propose),
+        Action::Change {
+            scope: ScopeId::Mirror(_),
+            change: Change::Publish { .. },
+            ..
+        } => Ok(Verdict::Allow),
+        _ => Err(Denial::OutOfBounds),
+    }
+}
+
 fn judge_change(
     actor: &Actor,
     scope: &ScopeId,
@@ -165,6 +187,9 @@ fn judge_change(
     content: Content,
     rules: Rules,
 ) -> Result<Verdict, Denial> {
+    if let (ScopeId::Mirror(_), Change::Publish { .. } | Change::Rename { .. }) = (scope, change) {
+        return Err(Denial::Mirrored);
+    }
     if actor.kind.only_proposes() {
         return Ok(Verdict::Propose);
     }
@@ -224,7 +249,7 @@ fn mint(actor: &Actor, owner: &User, kind: TokenKind, bounds: &Bounds) -> Result
         TokenKind::Agent => true,
         TokenKind::Service => owner.service,
         TokenKind::Human | TokenKind::Scim => !owner.service,
-        TokenKind::Login => false,
+        TokenKind::Login | TokenKind::Mirror => false,
     };
     require(suits_owner, Denial::Stronger)?;
     if owner.id != actor.user.id || kind == TokenKind::Scim {

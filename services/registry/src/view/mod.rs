@@ -65,6 +65,7 @@ impl Registry {
                 [Scope::Builtin, Scope::Org]
                     .into_iter()
                     .chain(rest.into_iter().flatten())
+                    .chain(mirrors(proof))
                     .collect()
             }
         };
@@ -85,6 +86,7 @@ impl Registry {
                 .filter(|project| proof.actor.bounds.admits_project(project));
             scopes.extend(projects.cloned().map(Scope::Project));
         }
+        scopes.extend(mirrors(proof));
         scopes.retain(|scope| *scope < own);
         self.merge(
             proof,
@@ -113,4 +115,8 @@ impl Registry {
             .chain([Level::User(proof.user().clone())]);
         Ok(View::new(shelves).switched(proof.switches().await?.layers(levels), names))
     }
+}
+
+fn mirrors(proof: &Authorized<impl Right>) -> impl Iterator<Item = Scope> {
+    proof.access().mirrors().cloned().map(Scope::Mirror)
 }

@@ -46,6 +46,7 @@ const HUBS: &[(&str, [&str; 4])] = &[
     ("agents/{agent}",     ["u--_-yyyy_yyyn", "u--_-yyyy_yyyn", "u--_-nyyy_nynn", "u--_-nbbb_nbnn"]),
     ("personal",           ["uyy_yyyyy_yyyn", "u--_----y_y-yn", "uyy_yyyyy_yynn", "ubb_bbbbb_bbnn"]),
     ("org",                ["uyy_yyyyy_yyyn", "u--_yyyyy_yyyn", "uyy_nnnny_nnnn", "ubb_nnnnb_nnnn"]),
+    ("mirrors/{mirror}",   ["u--_yyyyy_yyyn", "u--_yyyyy_yyyn", "u--_nnnny_nnnn", "u--_nnnnb_nnnn"]),
     ("builtin",            ["uyy_yyyyy_yyyn", "uyy_yyyyy_yyyn", "unn_nnnnn_nnnn", "unn_nnnnn_nnnn"]),
 ];
 

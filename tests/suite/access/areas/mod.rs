@@ -2,7 +2,7 @@
 
 mod clients;
 mod inventory;
-mod mirrors;
+pub mod mirrors;
 mod recall;
 mod scanning;
 mod signatures;

@@ -1,0 +1,94 @@
+//! The corpus, from another Skillyard and from a real git server.
+
+use serde_json::json;
+
+use super::{MIRROR, SKILLS, counts, decide, home, peers::follow, served, sync};
+use crate::{
+    sources::git_server::{GitServer, Manner},
+    support::{Api, LAB, Outcome, Server, provided},
+};
+
+/// The skills, and the one collection.
+const ITEMS: u64 = 612;
+
+/// `change` adds the recipe `news` upstream.
+fn mirror_the_corpus(admin: &Api, change: impl FnOnce()) {
+    let first = sync(admin);
+    assert_eq!(
+        (counts(&first), &first["refused"]),
+        ([ITEMS, 0, 0], &json!([]))
+    );
+    decide(admin, "approve", &first);
+    let corpus = provided("SKILLYARD_TEST_CORPUS");
+    let plan = admin
+        .home()
+        .ok(&["push", &corpus, "--scope", "org", "--dry-run", "--json"])
+        .json();
+    for skill in plan["skills"].as_array().unwrap() {
+        let live = admin.get(&format!("{SKILLS}/{}", skill["name"].as_str().unwrap()));
+        assert_eq!(live.expect(200)["version_id"], skill["version_id"]);
+    }
+
+    let again = sync(admin);
+    assert_eq!(
+        (counts(&again), &again["fetched_bytes"]),
+        ([0, 0, ITEMS], &json!(0))
+    );
+    change();
+    let changed = sync(admin);
+    assert_eq!(
+        (counts(&changed), served(admin, "news")),
+        ([1, 0, ITEMS], None)
+    );
+    decide(admin, "approve", &changed);
+    assert_eq!(served(admin, "news").unwrap(), "New.");
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn the_corpus_comes_from_another_skillyard() {
+    let (upstream, server) = (Server::start(), Server::start_in(home()));
+    upstream
+        .admin
+        .home()
+        .ok(&["push", &provided("SKILLYARD_TEST_CORPUS"), "--scope", LAB]);
+    follow(&server.admin, &upstream.admin, json!({}));
+    mirror_the_corpus(&server.admin, || {
+        drop(upstream.admin.publish("news", "New."))
+    });
+}
+
+#[test]
+#[ignore = "needs the corpus and git"]
+fn the_corpus_comes_from_git() {
+    let git = GitServer::start(Manner {
+        login: Some("ada:sesame"),
+        ..Manner::default()
+    });
+    let corpus = provided("SKILLYARD_TEST_CORPUS");
+    assert_eq!(
+        Outcome::of(&mut git.files.inside("cp", &["-RL", &corpus, "skills"])).code,
+        0
+    );
+    let commit = git.commit();
+    let server = Server::start_in(home().with_env("SKILLYARD_GITHUB_URL", &git.site.url));
+    let credential = json!({ "user": "ada", "secret": "sesame" });
+    let body = json!({ "source": "github:acme/skills", "credential": credential });
+    server.admin.put(MIRROR, body).expect(201);
+    mirror_the_corpus(&server.admin, || {
+        let bodies = git.site.asked().into_iter().map(|asked| asked.body);
+        let packs =
+            bodies.filter(|body| String::from_utf8_lossy(body).contains(&format!("want {commit}")));
+        assert_eq!(packs.count(), 1);
+        git.files.skill("skills/news", "New.");
+        git.commit();
+    });
+    let history = server
+        .admin
+        .get(&format!("{SKILLS}/news/versions"))
+        .expect(200);
+    assert_eq!(
+        history["versions"][0]["mirrored"]["ref"],
+        git.git(&["rev-parse", "HEAD"])
+    );
+}
