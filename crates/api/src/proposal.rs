@@ -5,7 +5,7 @@ use skillyard_domain::{Change, ItemName, ProposalState, RowId, Scope, TokenKind,
 use skillyard_skill::CodeReason;
 use utoipa::{IntoParams, ToSchema};
 
-use crate::{Diff, Outcome, schema};
+use crate::{Diff, Finding, Outcome, Scan, schema};
 
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
 pub struct Proposal {
@@ -57,6 +57,11 @@ pub struct ProposalDetail {
     /// What makes the proposed version code.
     #[schema(value_type = Vec<schema::CodeReason>)]
     pub code: Vec<CodeReason>,
+    /// In the proposed version, by today's rules.
+    #[serde(default)]
+    pub findings: Vec<Finding>,
+    /// None unless the tenant's own scanner was asked about that version.
+    pub scan: Option<Scan>,
     /// Oldest first.
     pub comments: Vec<Comment>,
 }

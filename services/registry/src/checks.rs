@@ -8,11 +8,14 @@ use rayon::prelude::*;
 use skillyard_catalog::{Content, find_contents};
 use skillyard_domain::{Change, ItemName};
 use skillyard_platform::{Authorized, Caller, rights::Right};
-use skillyard_skill::{Inspection, Manifest, Package, inspect_collection, inspect_skill};
+use skillyard_skill::{
+    FileEntry, Inspection, Manifest, Package, inspect_collection, inspect_skill,
+};
 
 use crate::{
     Registry,
     error::{Error, Result, the_only},
+    scanning::Waivers,
     storage::in_batches,
 };
 
@@ -33,13 +36,34 @@ pub(crate) struct Vetted {
 }
 
 impl Checked {
-    /// Only a draft may fail the compile gate.
+    /// Only a draft may fail the compile gate, and nothing may hold a sure credential.
     pub fn new(
         sent_as: &ItemName,
         package: &Package,
         inspection: &Inspection,
         is_draft: bool,
     ) -> Result<Self> {
+        Self::waiving(
+            sent_as,
+            package,
+            inspection,
+            is_draft,
+            &Waivers::default(),
+            |_| true,
+        )
+    }
+
+    /// As [`Self::new`], but for what is waived. A file that is live already is not `is_new`.
+    pub fn waiving(
+        sent_as: &ItemName,
+        package: &Package,
+        inspection: &Inspection,
+        is_draft: bool,
+        waivers: &Waivers,
+        is_new: impl Fn(&FileEntry) -> bool,
+    ) -> Result<Self> {
+        let new = package.iter().filter(|(file, _)| is_new(file));
+        waivers.screen(new.map(|(file, bytes)| (file.path.as_str(), &bytes[..])))?;
         let declared = inspection.name.clone();
         if declared.portable() != sent_as.bare().portable() {
             return Err(Error::NameMismatch {

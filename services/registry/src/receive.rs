@@ -25,11 +25,12 @@ use crate::{
     error::{Error, Result},
     ledger::{Intent, Membership, Provenance, Request},
     publish::Publication,
+    scanning::Waivers,
     storage::{Fetched, in_batches},
 };
 
 const MAX_PUSH_ITEMS: usize = 100_000;
-const MAX_PUSH_BYTES: u64 = 4 << 30;
+pub(crate) const MAX_PUSH_BYTES: u64 = 4 << 30;
 
 /// A sender that stalls holds a thread, so it may not stall for long.
 const STALL_TIMEOUT: Duration = Duration::from_secs(60);
@@ -43,11 +44,18 @@ pub(crate) fn present<'a>(view: &'a View, name: &ItemName) -> HashMap<Digest, &'
     files.iter().map(|file| (file.sha256, file)).collect()
 }
 
+pub(crate) async fn stream(payload: Payload, limits: Limits) -> Result<(Push, Spool)> {
+    read_body(payload, move |body| decode(body, limits)).await
+}
+
 /// Decodes the body as it arrives.
-pub(crate) async fn stream(mut payload: Payload, limits: Limits) -> Result<(Push, Spool)> {
+pub(crate) async fn read_body<T: Send + 'static>(
+    mut payload: Payload,
+    decode: impl FnOnce(&mut dyn Read) -> Result<T> + Send + 'static,
+) -> Result<T> {
     let (sender, mut receiver) = mpsc::channel(8);
-    let body = SyncIoBridge::new(StreamReader::new(poll_fn(move |cx| receiver.poll_recv(cx))));
-    let decoded = web::block(move || decode(body, limits));
+    let mut body = SyncIoBridge::new(StreamReader::new(poll_fn(move |cx| receiver.poll_recv(cx))));
+    let decoded = web::block(move || decode(&mut body));
     while let Some(chunk) = tokio::time::timeout(STALL_TIMEOUT, payload.next())
         .await
         .transpose()
@@ -147,6 +155,7 @@ impl Registry {
             ..Publication::default()
         };
         let view = self.scope_view(proof).await?;
+        let waivers = Arc::new(Waivers::load(proof).await?);
 
         let mut complete = Vec::new();
         for item in items {
@@ -165,12 +174,12 @@ impl Registry {
                 )
                 .await?;
             let items: Vec<_> = batch.into_iter().map(|(item, _)| item).collect();
-            let spool = Arc::clone(spool);
+            let (spool, waivers) = (Arc::clone(spool), Arc::clone(&waivers));
             let checked = web::block(move || {
                 let check = |item: PushItem| {
                     (
                         item.name.clone(),
-                        check(item, &spool, &stored, draft, propose),
+                        check(item, &spool, &stored, &waivers, draft, propose),
                     )
                 };
                 items.into_par_iter().map(check).collect::<Vec<_>>()
@@ -223,6 +232,7 @@ fn check(
     item: PushItem,
     spool: &Spool,
     stored: &Fetched,
+    waivers: &Waivers,
     is_draft: bool,
     propose: bool,
 ) -> Result<Request> {
@@ -238,7 +248,15 @@ fn check(
         .collect::<Result<_>>()?;
     let package = Package::new(item.files, contents);
     let inspection = checks::inspect(&item.name, &package)?;
-    let checked = Checked::new(&item.name, &package, &inspection, is_draft)?;
+    let is_sent = |file: &FileEntry| spool.size_of(file.sha256).is_some();
+    let checked = Checked::waiving(
+        &item.name,
+        &package,
+        &inspection,
+        is_draft,
+        waivers,
+        is_sent,
+    )?;
     Ok(Request {
         name: checked.name().clone(),
         intent: Intent::Store {

@@ -2,7 +2,7 @@
 
 mod audit;
 mod feed;
-mod receiver;
+pub(crate) mod receiver;
 mod watch;
 mod webhooks;
 
@@ -14,7 +14,7 @@ use crate::support::Server;
 
 /// Polls for longer than a lease and the search for new webhooks take together.
 #[track_caller]
-fn eventually<T>(mut probe: impl FnMut() -> Option<T>) -> T {
+pub(crate) fn eventually<T>(mut probe: impl FnMut() -> Option<T>) -> T {
     let mut probes = (0..3000).filter_map(|_| {
         probe().or_else(|| {
             std::thread::sleep(Duration::from_millis(20));

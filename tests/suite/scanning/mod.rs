@@ -1,1 +1,4 @@
-//! Placeholder.
+//! Findings, waivers and a tenant's own scanner.
+
+mod findings;
+mod own_scanner;

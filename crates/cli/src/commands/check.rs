@@ -5,6 +5,7 @@ use std::{mem, path::PathBuf};
 use anyhow::Result;
 use serde::Serialize;
 use skillyard_advice::{Contender, Profile, review, rival_warning, rivals};
+use skillyard_api::Finding;
 use skillyard_skill::{
     CodeReason, Inspection, Limits, Manifest, Refusal, SkillName, VersionId, Warning,
     intake::{self, Found, Options, Report},
@@ -41,6 +42,10 @@ pub(crate) struct Args {
     #[arg(long)]
     draft: bool,
 
+    /// Pass over a finding that an administrator has waived; may be repeated
+    #[arg(long, value_name = "FINDING")]
+    waived: Vec<String>,
+
     #[command(flatten)]
     limits: Limits,
 }
@@ -50,8 +55,17 @@ struct Document<'a> {
     skills: Vec<Checked<'a>>,
     collections: Vec<Checked<'a>>,
     refused: &'a [Refusal],
+    findings: &'a [Located],
     #[serde(skip_serializing_if = "Option::is_none")]
     fixed: Option<&'a [String]>,
+}
+
+#[derive(Serialize)]
+struct Located {
+    /// Of the skill, which may have been refused over it.
+    path: String,
+    #[serde(flatten)]
+    finding: Finding,
 }
 
 #[derive(Serialize)]
@@ -105,6 +119,7 @@ pub(crate) fn run(args: Args, ctx: &Context) -> Result<Exit> {
     };
     let mut report = intake::read_paths(&args.paths, &options);
     report.refused.extend(unfixed);
+    let findings = add_findings(&mut report, &args);
     add_reviews(&mut report, args.strict);
     add_rivals(&mut report.skills);
 
@@ -112,6 +127,7 @@ pub(crate) fn run(args: Args, ctx: &Context) -> Result<Exit> {
         skills: report.skills.iter().map(Checked::from).collect(),
         collections: report.collections.iter().map(Checked::from).collect(),
         refused: &report.refused,
+        findings: &findings,
         fixed: args.fix.then_some(&fixed),
     });
     if !ctx.printer.is_json() {
@@ -123,15 +139,50 @@ pub(crate) fn run(args: Args, ctx: &Context) -> Result<Exit> {
     Ok(Exit::success_if(report.refused.is_empty()))
 }
 
+/// A sure credential refuses its skill, and any other finding is a warning.
+fn add_findings(report: &mut Report, args: &Args) -> Vec<Located> {
+    let mut located = Vec::new();
+    for list in [&mut report.skills, &mut report.collections] {
+        let packages = list.iter().map(|found| (&found.package, |_: &_| true));
+        let scans = skillyard_scan::scan_each(packages.collect());
+        for (mut found, mut findings) in mem::take(list).into_iter().zip(scans) {
+            findings.retain(|finding| !args.waived.contains(&finding.id));
+            let path = found.source.display().to_string();
+            let refusals: Vec<_> = findings
+                .iter()
+                .filter_map(|finding| match skillyard_scan::refusal([finding]) {
+                    Some(refusal) => Some(refusal.under(&path)),
+                    None => args.strict.then(|| strictly(&path, &finding.to_warning())),
+                })
+                .collect();
+            if refusals.is_empty() {
+                let warnings = findings.iter().map(Finding::to_warning);
+                found.inspection.warnings.extend(warnings);
+                list.push(found);
+            }
+            report.refused.extend(refusals);
+            located.extend(findings.into_iter().map(|finding| Located {
+                path: path.clone(),
+                finding,
+            }));
+        }
+    }
+    located
+}
+
+fn strictly(path: &str, warning: &Warning) -> Refusal {
+    let cause = format!("fails the strict check: {warning}");
+    Refusal::new(path, &warning.code, cause)
+}
+
 fn add_reviews(report: &mut Report, strict: bool) {
     let reviews = review(&report.skills);
     for (mut found, warnings) in mem::take(&mut report.skills).into_iter().zip(reviews) {
         if strict && !warnings.is_empty() {
             let path = found.source.to_string_lossy();
-            report.refused.extend(warnings.iter().map(|warning| {
-                let cause = format!("fails the strict check: {warning}");
-                Refusal::new(&path, &warning.code, cause)
-            }));
+            report
+                .refused
+                .extend(warnings.iter().map(|it| strictly(&path, it)));
         } else {
             found.inspection.warnings.extend(warnings);
             report.skills.push(found);

@@ -11,7 +11,7 @@ use skillyard_skill::Digest;
 use utoipa::{IntoParams, ToSchema};
 
 use super::staged;
-use crate::{Registry, error::Result, routes::put::receive};
+use crate::{Registry, error::Result, routes::put::receive, scanning::Waivers};
 
 #[derive(Deserialize, ToSchema)]
 #[schema(as = ClawHubUpload)]
@@ -70,6 +70,9 @@ pub(super) async fn clawhub_upload(
     if web::block(move || Digest::of(&hashed)).await? != expected.sha256 {
         return Err(ApiError::bad_request("the bytes do not have the announced hash").into());
     }
+    // The client sends a file's name only with the publish.
+    let (waivers, scanned) = (Waivers::load(&proof).await?, bytes.clone());
+    web::block(move || waivers.screen([("an uploaded file", &scanned[..])])).await??;
     let id = staged::put(&registry, &proof, bytes).await?;
     Ok(Json(json!({ "storageId": id })))
 }

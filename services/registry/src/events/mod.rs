@@ -4,7 +4,7 @@ mod audit;
 mod feed;
 mod head;
 mod notice;
-mod webhooks;
+pub(crate) mod webhooks;
 
 use utoipa_actix_web::service_config::ServiceConfig;
 pub(crate) use webhooks::start;

@@ -67,7 +67,7 @@ pub(super) async fn list_proposals(
     }))
 }
 
-/// Show a proposal with its diff, what makes it code, and its comments.
+/// Show a proposal with its diff, what makes it code, its findings and its comments.
 #[utoipa::path(tag = "proposals", responses((status = 200, body = ProposalDetail)))]
 #[get("/api/v1/proposals/{id}")]
 pub(super) async fn show_proposal(
@@ -93,6 +93,10 @@ pub(super) async fn show_proposal(
     let diff = registry
         .diff(&proof, from.as_deref(), to.as_deref())
         .await?;
+    let (findings, scan) = match &to {
+        Some(to) => registry.findings(&proof, to).await?,
+        None => Default::default(),
+    };
     let inspected = registry
         .inspect_all(
             &proof,
@@ -118,6 +122,8 @@ pub(super) async fn show_proposal(
         proposal: describe(row),
         diff,
         code,
+        findings,
+        scan,
         comments: comments.collect(),
     }))
 }

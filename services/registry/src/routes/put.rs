@@ -7,7 +7,7 @@ use actix_web::{
     web::{self, Data, Path, Payload, Query},
 };
 use bytes::Bytes;
-use skillyard_api::{Outcome, PutOptions, PutSkill, Terms};
+use skillyard_api::{Finding, Outcome, PutOptions, PutSkill, Terms};
 use skillyard_blobs::{BlobError, Spool};
 use skillyard_domain::ItemName;
 use skillyard_platform::{ApiError, Authorized, rights::Contribute};
@@ -22,6 +22,7 @@ use crate::{
     checks::Checked,
     error::Result,
     ledger::{Intent, Membership, Provenance, Request},
+    scanning::Waivers,
 };
 
 /// Store a version and make it live, or propose it.
@@ -51,7 +52,8 @@ pub(super) async fn put_skill(
     let is_json =
         request.content_type().ends_with("json") || body.trim_ascii_start().starts_with(b"{");
     let (name, options) = (path.into_inner().name, options.into_inner());
-    let sent = web::block(move || read(&name, body, is_json, options, limits)).await??;
+    let waivers = Waivers::load(&proof).await?;
+    let sent = web::block(move || read(&name, body, is_json, options, limits, &waivers)).await??;
 
     let outcome = registry
         .publish_one(&proof, sent.spool, sent.request)
@@ -109,6 +111,7 @@ fn read(
     is_json: bool,
     options: PutOptions,
     limits: Limits,
+    waivers: &Waivers,
 ) -> Result<Sent> {
     let rules = rules(limits);
     let (mut draft, mut terms) = (options.draft, options.terms());
@@ -129,12 +132,16 @@ fn read(
         inspection,
         ..
     } = the_one(name, report)?;
-    let checked = Checked::new(name, &package, &inspection, draft)?;
+    let checked = Checked::waiving(name, &package, &inspection, draft, waivers, |_| true)?;
+    let findings = skillyard_scan::scan(&package, |_| true);
+    let open = findings.iter().filter(|finding| !waivers.covers(finding));
+    let mut warnings = inspection.warnings;
+    warnings.extend(open.map(Finding::to_warning));
     let (request, spool) = storing(checked, &package, terms)?;
     Ok(Sent {
         request,
         spool,
-        warnings: inspection.warnings,
+        warnings,
     })
 }
 

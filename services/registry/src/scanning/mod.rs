@@ -1,29 +1,96 @@
-//! Placeholder.
+//! Waivers of the built-in scanner's findings, and a tenant's own scanner.
 
+mod courier;
+mod handlers;
+mod holds;
+pub(crate) mod tables;
+mod verdicts;
+mod waivers;
+
+use std::fmt::Display;
+
+use actix_web::web::{self, Data};
+pub(crate) use holds::Holds;
+use skillyard_api::{Finding, Scan};
+use skillyard_catalog::Content;
+use skillyard_db::{TenantTable, find_in};
+use skillyard_domain::Event;
+use skillyard_platform::{ApiError, ApiResult, Authorized, rights::Right};
+use tokio::sync::Notify;
 use utoipa_actix_web::service_config::ServiceConfig;
+pub(crate) use waivers::Waivers;
 
-pub(crate) fn routes(_: &mut ServiceConfig) {}
+use self::tables::{scan, waiver};
+use crate::{Registry, error::Result};
+
+const MAX_REASON_BYTES: usize = 1000;
+
+pub(crate) fn routes(config: &mut ServiceConfig) {
+    config
+        .service(waivers::list_waived)
+        .service(waivers::list_waivers)
+        .service(waivers::waive_finding)
+        .service(waivers::remove_waiver)
+        .service(handlers::show_scanner)
+        .service(handlers::set_scanner)
+        .service(handlers::remove_scanner)
+        .service(handlers::override_scan)
+        .service(verdicts::give_verdict);
+}
 
 #[derive(Default)]
-pub(crate) struct Scanners {}
+pub(crate) struct Scanners {
+    /// Spares a new scanner the wait for the next look.
+    set: Notify,
+}
 
 /// Starts what runs in the background.
-pub(crate) fn start(_: &actix_web::web::Data<crate::Registry>) {}
+pub(crate) fn start(registry: &Data<Registry>) {
+    tokio::spawn(courier::supervise(Data::clone(registry)));
+}
 
-/// The versions that a tenant's own scanner has not cleared.
-pub(crate) struct Holds {}
-
-impl Holds {
-    /// Under the tenant's lock. `ids` have never been live in the ledger's scope.
-    pub async fn load(
-        _: &skillyard_platform::Transaction,
-        _: &[skillyard_skill::VersionId],
-    ) -> crate::error::Result<Self> {
-        Ok(Self {})
+impl Registry {
+    /// What today's rules and the tenant's scanner say of a version that the caller may read.
+    pub(crate) async fn findings(
+        &self,
+        proof: &Authorized<impl Right>,
+        content: &Content,
+    ) -> Result<(Vec<Finding>, Option<Scan>)> {
+        let (db, tenant) = (proof.reader(), proof.tenant());
+        let fetched = self.files(proof, content.files.files()).await?;
+        let package = fetched.package(&content.files)?;
+        let mut findings = web::block(move || skillyard_scan::scan(&package, |_| true)).await?;
+        let ids = findings.iter().map(|finding| &finding.id);
+        let waivers = find_in(db, waiver::Entity::of(tenant), waiver::Column::Finding, ids).await?;
+        for finding in &mut findings {
+            let row = waivers.iter().find(|row| row.finding == finding.id);
+            finding.waiver = row.cloned().map(Into::into);
+        }
+        let scan = scan::of_version(tenant, content.id).one(db).await?;
+        Ok((findings, scan.map(Scan::from)))
     }
+}
 
-    /// The error says what the version waits for.
-    pub fn require_clear(&self, _: skillyard_skill::VersionId) -> crate::error::Result<()> {
-        Ok(())
+/// A reason goes into the log, which nothing can be taken out of.
+fn checked_reason(text: &str) -> ApiResult<&str> {
+    let text = text.trim();
+    if text.is_empty() || text.len() > MAX_REASON_BYTES || text.contains(char::is_control) {
+        return Err(ApiError::bad_request(format_args!(
+            "`reason` must be one line of 1 to {MAX_REASON_BYTES} bytes"
+        )));
+    }
+    if !skillyard_scan::blocking([("reason", text.as_bytes())]).is_empty() {
+        return Err(ApiError::bad_request(
+            "`reason` must not quote a credential",
+        ));
+    }
+    Ok(text)
+}
+
+fn changed(setting: &str, id: impl Display, value: Option<&str>) -> Event {
+    Event::SettingChanged {
+        setting: setting.to_owned(),
+        id: Some(id.to_string()),
+        value: value.map(str::to_owned),
     }
 }

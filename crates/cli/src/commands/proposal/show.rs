@@ -72,7 +72,14 @@ async fn of_push(id: &RowId, client: &Client) -> skillyard_client::Result<Vec<Pr
         .await
 }
 
-fn print_summary(printer: &Printer, ProposalDetail { proposal, code, .. }: &ProposalDetail) {
+fn print_summary(printer: &Printer, detail: &ProposalDetail) {
+    let ProposalDetail {
+        proposal,
+        code,
+        findings,
+        scan,
+        ..
+    } = detail;
     let Proposal {
         id, push_id, state, ..
     } = proposal;
@@ -94,6 +101,16 @@ fn print_summary(printer: &Printer, ProposalDetail { proposal, code, .. }: &Prop
         field(printer, "Code", reveal(&reason.to_string()));
         if let (Some(line), Some(quote)) = (reason.line, &reason.quote) {
             printer.line(format_args!("{line:>10} | {}", reveal(quote)));
+        }
+    }
+    for finding in findings {
+        field(printer, "Finding", reveal(&finding.to_string()));
+    }
+    if let Some((scan, id)) = scan.as_ref().zip(proposal.change.version_id()) {
+        field(printer, "Version", id);
+        field(printer, "Scanner", reveal(&scan.state.to_string()));
+        for finding in &scan.findings {
+            field(printer, "Finding", reveal(&finding.to_string()));
         }
     }
 }

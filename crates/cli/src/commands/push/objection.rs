@@ -4,7 +4,7 @@ use std::path::Path;
 
 use skillyard_api::{Refused, code};
 use skillyard_domain::{ItemName, Scope};
-use skillyard_skill::{COLLECTION, DOCUMENT};
+use skillyard_skill::{COLLECTION, DOCUMENT, Refusal};
 
 use super::precondition::Behind;
 use crate::text::some_of;
@@ -25,6 +25,11 @@ impl Objection {
             },
             hint,
         }
+    }
+
+    pub(super) fn credential(name: &ItemName, refusal: Refusal) -> Self {
+        let hint = "None of its files were sent; `skillyard check` lists every finding";
+        Self::new(name, &refusal.code, refusal.message, hint.to_owned())
     }
 
     /// The folder has not seen what it would replace.

@@ -2,6 +2,7 @@
 
 use std::{
     collections::{HashMap, HashSet},
+    mem,
     path::PathBuf,
 };
 
@@ -9,11 +10,11 @@ use anyhow::Result;
 use bytes::Bytes;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use skillyard_api::{
-    BlobRef, Outcome, PlanItem, PlanRequest, Planned, Prune, PushItem, State, Summary,
+    BlobRef, Finding, Outcome, PlanItem, PlanRequest, Planned, Prune, PushItem, State, Summary,
 };
 use skillyard_domain::{ItemName, Scope, Source};
 use skillyard_skill::{
-    SkillName,
+    FileEntry, SkillName,
     intake::{self, Found},
 };
 
@@ -125,10 +126,39 @@ impl Plan {
                 None => plan.steps.push(step),
             }
         }
+        plan.scan(ctx).await?;
         if args.prune {
             plan.add_prunes(&pushed, &recollection, args).await?;
         }
         Ok(plan)
+    }
+
+    /// Reads the files that would be sent. A sure credential holds its item back, and any other
+    /// finding becomes a warning.
+    async fn scan(&mut self, ctx: &Context) -> Result<()> {
+        let resend = self.resend;
+        let packages = self.steps.iter().map(|step| {
+            let missing: HashSet<_> = step.planned.missing.iter().collect();
+            let is_sent = move |file: &FileEntry| resend || missing.contains(&file.sha256);
+            (&step.found.package, is_sent)
+        });
+        let scans = skillyard_scan::scan_each(packages.collect());
+        if scans.iter().all(Vec::is_empty) {
+            return Ok(());
+        }
+        let waived = ctx.client()?.waived().await?.findings;
+        for (mut step, mut findings) in mem::take(&mut self.steps).into_iter().zip(scans) {
+            findings.retain(|finding| !waived.contains(&finding.id));
+            if let Some(refusal) = skillyard_scan::refusal(&findings) {
+                let objection = Objection::credential(&step.name, refusal);
+                self.objections.push((objection, Some(step.found.source)));
+            } else {
+                let warnings = findings.iter().map(Finding::to_warning);
+                step.found.inspection.warnings.extend(warnings);
+                self.steps.push(step);
+            }
+        }
+        Ok(())
     }
 
     async fn add_prunes(

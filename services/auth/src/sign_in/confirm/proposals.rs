@@ -27,6 +27,7 @@ pub(super) struct Entry {
     pub change: Shown,
     pub author: Shown,
     pub code: Vec<Shown>,
+    pub findings: Vec<Shown>,
     pub files: Vec<File>,
     /// Some of its content is not on the page.
     pub is_partial: bool,
@@ -165,6 +166,7 @@ impl Entry {
             change: Shown::line(format!("{change} in {scope}{owner}")),
             author: Shown::line(format!("{author} ({author_kind} token)")),
             code: Vec::new(),
+            findings: Vec::new(),
             files: Vec::new(),
             is_partial: true,
         }
@@ -180,6 +182,18 @@ impl Entry {
             is_partial |= *room == 0;
             *room > 0
         };
+        let own = detail.findings.iter().map(ToString::to_string);
+        let tenants = detail.scan.iter().flat_map(|scan| {
+            let state = format!("The tenant's scanner {}", scan.state);
+            [state]
+                .into_iter()
+                .chain(scan.findings.iter().map(ToString::to_string))
+        });
+        self.findings = own
+            .chain(tenants)
+            .take_while(|finding| fits(finding))
+            .map(Shown::line)
+            .collect();
         let reasons = detail.code.iter().map(ToString::to_string);
         self.code = reasons
             .take_while(|reason| fits(reason))

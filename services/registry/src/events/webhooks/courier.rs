@@ -19,8 +19,8 @@ use crate::events::head::HeadWatch;
 
 /// Outlasts one attempt, and is renewed after each.
 const LEASE: Timestamp = send::TIMEOUT.as_millis() as Timestamp + 5_000;
-const FIRST_RETRY: Timestamp = 500;
-const LONGEST_RETRY: Timestamp = 3_600_000;
+pub(crate) const FIRST_RETRY: Timestamp = 500;
+pub(crate) const LONGEST_RETRY: Timestamp = 3_600_000;
 const PAUSE_AFTER: Timestamp = 3 * 24 * 3_600_000;
 const AFTER_DATABASE_ERROR: Duration = Duration::from_secs(5);
 

@@ -22,18 +22,16 @@ use skillyard_platform::{
     ApiError, ApiResult, Authorized, Platform,
     rights::{AdministerTenant, OverseeTenant, Read},
 };
-use url::Url;
 
 use super::{
+    endpoint::NewEndpoint,
     message,
-    send::{secret, send},
+    send::send,
     supervisor,
-    webhook::{self, ActiveModel, Column, KEY_PURPOSE, URL_PURPOSE},
+    webhook::{self, ActiveModel, Column},
 };
 
 const MAX_WEBHOOKS: u64 = 20;
-const MAX_URL_BYTES: usize = 2048;
-const KEY_BYTES: usize = 32;
 const BACKLOG_EVENTS: u64 = 2000;
 
 /// Create a webhook, which is sent the changes from now on.
@@ -60,11 +58,9 @@ pub(super) async fn create_webhook(
     for scope in scopes.iter().flatten() {
         proof.also_in::<Read>(scope)?;
     }
-    let url = checked_url(&platform, &url).await?;
+    let endpoint = NewEndpoint::new(&platform, proof.tenant(), &url).await?;
     let events = events
         .or_else(|| (format == WebhookFormat::Chat).then(|| [NoticeKind::ProposalOpened].into()));
-    let mut key = [0; KEY_BYTES];
-    aws_lc_rs::rand::fill(&mut key).map_err(ApiError::internal)?;
 
     let (tenant, mut write) = (proof.tenant(), proof.write().await?);
     if webhook::Entity::of(tenant)
@@ -81,11 +77,9 @@ pub(super) async fn create_webhook(
     let hook = webhook::Model {
         tenant: Text(tenant.clone()),
         id: new_id(),
-        origin: url.origin().ascii_serialization(),
-        sealed_url: platform
-            .secrets
-            .seal(tenant, URL_PURPOSE, url.as_str().as_bytes())?,
-        sealed_key: platform.secrets.seal(tenant, KEY_PURPOSE, &key)?,
+        origin: endpoint.origin,
+        sealed_url: endpoint.sealed_url,
+        sealed_key: endpoint.sealed_key,
         format: Text(format),
         events: skillyard_db::Json(events),
         scopes: skillyard_db::Json(scopes),
@@ -106,7 +100,7 @@ pub(super) async fn create_webhook(
     supervisor::note_created();
     Ok(HttpResponse::Created().json(CreatedWebhook {
         webhook: info(hook, 0),
-        secret: secret(&key),
+        secret: endpoint.secret,
     }))
 }
 
@@ -183,22 +177,6 @@ pub(super) async fn test_webhook(
         delivered: error.is_none(),
         error: error.map(|error| error.to_string()),
     }))
-}
-
-async fn checked_url(platform: &Platform, text: &str) -> ApiResult<Url> {
-    let refused = |cause: &dyn std::fmt::Display| {
-        ApiError::bad_request(format_args!("that `url` cannot be used: {cause}"))
-    };
-    if text.len() > MAX_URL_BYTES {
-        return Err(refused(&format_args!("it is over {MAX_URL_BYTES} bytes")));
-    }
-    let url = Url::parse(text).map_err(|cause| refused(&cause))?;
-    platform
-        .outbound
-        .check(&url)
-        .await
-        .map_err(|cause| refused(&cause))?;
-    Ok(url)
 }
 
 async fn find(

@@ -15,10 +15,17 @@ use super::{chat, webhook};
 
 const BATCH_EVENTS: u64 = 500;
 
-pub(super) struct Message {
+pub(crate) struct Message {
     /// The same at every attempt.
     pub id: String,
     pub body: String,
+}
+
+impl Message {
+    /// One that comes from no event. `unique` gives its id.
+    pub fn of_type(kind: &str, unique: &str, data: Value) -> Self {
+        message(unique, &envelope(kind, now(), data))
+    }
 }
 
 /// What a stretch of the log has for one webhook.

@@ -2,12 +2,17 @@
 
 mod chat;
 mod courier;
+mod endpoint;
 mod handlers;
 mod message;
 mod send;
 mod supervisor;
 mod webhook;
 
+pub(crate) use courier::{FIRST_RETRY, LONGEST_RETRY};
+pub(crate) use endpoint::NewEndpoint;
+pub(crate) use message::Message;
+pub(crate) use send::{Endpoint, SendError, TIMEOUT};
 pub(crate) use supervisor::start;
 use utoipa_actix_web::service_config::ServiceConfig;
 

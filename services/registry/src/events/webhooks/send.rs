@@ -4,8 +4,9 @@ use std::time::Duration;
 
 use aws_lc_rs::hmac;
 use base64::{Engine, prelude::BASE64_STANDARD};
-use reqwest::{Method, StatusCode, header::CONTENT_TYPE};
+use reqwest::{Method, Response, StatusCode, header::CONTENT_TYPE};
 use skillyard_db::now;
+use skillyard_domain::TenantId;
 use skillyard_platform::{OutboundError, Platform};
 use url::Url;
 
@@ -14,11 +15,11 @@ use super::{
     webhook::{self, KEY_PURPOSE, URL_PURPOSE},
 };
 
-pub(super) const TIMEOUT: Duration = Duration::from_secs(15);
+pub(crate) const TIMEOUT: Duration = Duration::from_secs(15);
 
 /// Administrators read these, so none holds the URL or anything of the answer but its status.
 #[derive(Debug, thiserror::Error)]
-pub(super) enum SendError {
+pub(crate) enum SendError {
     #[error("it answered {0}")]
     Status(StatusCode),
     #[error(transparent)]
@@ -32,11 +33,35 @@ pub(super) async fn send(
     hook: &webhook::Model,
     message: &Message,
 ) -> Result<(), SendError> {
-    let request = request(platform, hook, message).ok_or(SendError::Unusable)?;
-    let answer = tokio::time::timeout(TIMEOUT, platform.outbound.send(request)).await;
-    match answer.map_err(|_| OutboundError::TimedOut)??.status() {
-        status if status.is_success() => Ok(()),
-        status => Err(SendError::Status(status)),
+    let endpoint = Endpoint {
+        tenant: &hook.tenant,
+        sealed_url: &hook.sealed_url,
+        sealed_key: &hook.sealed_key,
+    };
+    endpoint.post(platform, message).await.map(drop)
+}
+
+/// A receiver, as it is stored.
+pub(crate) struct Endpoint<'a> {
+    pub tenant: &'a TenantId,
+    pub sealed_url: &'a str,
+    pub sealed_key: &'a str,
+}
+
+impl Endpoint<'_> {
+    /// Any status but a success is an error.
+    pub async fn post(
+        &self,
+        platform: &Platform,
+        message: &Message,
+    ) -> Result<Response, SendError> {
+        let request = request(platform, self, message).ok_or(SendError::Unusable)?;
+        let answer = tokio::time::timeout(TIMEOUT, platform.outbound.send(request)).await;
+        let response = answer.map_err(|_| OutboundError::TimedOut)??;
+        match response.status() {
+            status if status.is_success() => Ok(response),
+            status => Err(SendError::Status(status)),
+        }
     }
 }
 
@@ -47,15 +72,15 @@ pub(super) fn secret(key: &[u8]) -> String {
 
 fn request(
     platform: &Platform,
-    hook: &webhook::Model,
+    hook: &Endpoint<'_>,
     message: &Message,
 ) -> Option<reqwest::Request> {
-    let open = |purpose, sealed| platform.secrets.open(&hook.tenant, purpose, sealed);
-    let url: Url = str::from_utf8(&open(URL_PURPOSE, &hook.sealed_url)?)
+    let open = |purpose, sealed| platform.secrets.open(hook.tenant, purpose, sealed);
+    let url: Url = str::from_utf8(&open(URL_PURPOSE, hook.sealed_url)?)
         .ok()?
         .parse()
         .ok()?;
-    let (key, seconds) = (open(KEY_PURPOSE, &hook.sealed_key)?, now() / 1000);
+    let (key, seconds) = (open(KEY_PURPOSE, hook.sealed_key)?, now() / 1000);
     let request = platform.outbound.request(Method::POST, url);
     request
         .header(CONTENT_TYPE, "application/json")
