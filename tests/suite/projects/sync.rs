@@ -41,7 +41,8 @@ fn an_idle_sync_is_one_request_and_an_update_brings_only_what_changed() {
     admin.put_recipe("big", "Two.", data);
     revise(admin, "pinned", "Two.");
     home.ok(&["sync"]);
-    assert!(matches!(proxy.traffic(), (1, ..10_000)));
+    // The second request is the report of what changed.
+    assert!(matches!(proxy.traffic(), (2, ..10_000)));
     assert!(recipe(&home, "big").contains("Two.") && recipe(&home, "pinned").contains("One."));
 }
 
