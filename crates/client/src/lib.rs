@@ -30,6 +30,7 @@ mod workloads;
 
 pub use address::{Address, AddressError};
 pub use bundle::BundleStream;
+pub use transfer::Export;
 pub use confirm::Waiting;
 pub use credential::{
     AccessToken, Credential, SaveSignIn, SignIn, SignInStore, Source, is_workload_token,
