@@ -50,7 +50,6 @@ fn a_credential_is_refused_on_every_way_in_until_it_is_waived() {
     let id = finding["id"].as_str().unwrap();
     home.ok(&["check", "leaky", "--waived", id]);
     home.ok(&push);
-    let first = admin.live("leaky");
     admin.publish("leaky", &format!("More.\n\n{text}"));
     admin
         .put_recipe("leaky", &format!("Now: {text}"), json!({}))
@@ -66,7 +65,7 @@ fn a_credential_is_refused_on_every_way_in_until_it_is_waived() {
     admin
         .put_recipe("other", &text, json!({}))
         .error(422, "credential_found");
-    admin.roll_back("leaky", &first["version_id"]).expect(200);
+    admin.roll_back("leaky", &json!("1")).expect(200);
 }
 
 #[test]

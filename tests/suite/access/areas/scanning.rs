@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use super::{Area, World, owned};
+use crate::support::sha256;
 
 pub const AREA: Area = Area {
     rows: || owned(ROUTES),
@@ -24,7 +25,7 @@ const ROUTES: &[(&str, &str, &str)] = &[
 
 fn fill(world: &World, _: &str, placeholder: &str) -> Option<String> {
     placeholder.contains("finding").then(|| {
-        let finding = "f".repeat(32);
+        let finding = sha256(world.fresh())[..32].to_owned();
         let waiver = json!({ "finding": finding, "reason": "Fine." });
         world
             .admin
