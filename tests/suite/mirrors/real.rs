@@ -5,7 +5,7 @@ use serde_json::json;
 use super::{MIRROR, SKILLS, counts, decide, home, peers::follow, served, sync};
 use crate::{
     sources::git_server::{GitServer, Manner},
-    support::{Api, LAB, Outcome, Server, provided},
+    support::{Api, LAB, Outcome, Server, column, provided},
 };
 
 /// The skills, and the one collection.
@@ -19,15 +19,20 @@ fn mirror_the_corpus(admin: &Api, change: impl FnOnce()) {
         ([ITEMS, 0, 0], &json!([]))
     );
     decide(admin, "approve", &first);
+    // The plan of a push compares the version ids of the folder with those that are live.
     let corpus = provided("SKILLYARD_TEST_CORPUS");
-    let plan = admin
-        .home()
-        .ok(&["push", &corpus, "--scope", "org", "--dry-run", "--json"])
+    let home = admin.home();
+    let plan = home
+        .ok(&[
+            "push",
+            &corpus,
+            "--scope",
+            "mirror:up",
+            "--dry-run",
+            "--json",
+        ])
         .json();
-    for skill in plan["skills"].as_array().unwrap() {
-        let live = admin.get(&format!("{SKILLS}/{}", skill["name"].as_str().unwrap()));
-        assert_eq!(live.expect(200)["version_id"], skill["version_id"]);
-    }
+    assert_eq!(column(&plan["skills"], "changed"), json!(vec![false; 611]));
 
     let again = sync(admin);
     assert_eq!(

@@ -237,3 +237,34 @@ fn a_minted_token_can_do_nothing_that_its_parent_cannot() {
     }
     assert!(minted > 100);
 }
+
+#[test]
+fn a_sync_publishes_recipes_in_a_mirror_and_does_nothing_else() {
+    let (sync, mirror) = (Actor::mirror(), ScopeId::Mirror("up".parse().unwrap()));
+    let publish = Change::Publish {
+        version_id: format!("sha256:{}", "0".repeat(64)).parse().unwrap(),
+        collection: None,
+    };
+    let verdict = |scope, change, has_code| {
+        let content = Content {
+            has_code,
+            ..Content::default()
+        };
+        let rules = Rules::default();
+        decide(
+            &sync,
+            Action::Change {
+                scope,
+                change,
+                content,
+                rules,
+            },
+        )
+    };
+    let denied = Verdict::Deny(Denial::OutOfBounds);
+    assert_eq!(verdict(&mirror, &publish, false), Verdict::Allow);
+    assert_eq!(verdict(&mirror, &publish, true), Verdict::Propose);
+    assert_eq!(verdict(&mirror, &Change::Delete, false), denied);
+    assert_eq!(verdict(&ScopeId::Org, &publish, false), denied);
+    assert_eq!(decide(&sync, Action::Administer(&mirror)), denied);
+}
