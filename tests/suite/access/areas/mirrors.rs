@@ -25,10 +25,11 @@ pub const AREA: Area = Area {
 const ROUTES: &[(&str, &str, &str)] = &[
     ("GET /api/v1/mirrors",                                 "uyy_nnnny_nnyn", ""),
     ("GET /api/v1/mirrors/{id}",                            "u--_nnnny_nnyn", ""),
-    ("PUT /api/v1/mirrors/{id}",                            "uyy_nnnny_nnnn", r#"{"source": "{listener}"}"#),
     ("DELETE /api/v1/mirrors/{id}",                         "u--_nnnny_nnnn", ""),
     ("POST /api/v1/mirrors/{id}/sync?wait=true",            "u--_nnnny_nnnn", ""),
     ("POST /api/v1/mirrors/{mirror}/skills/{name}/rename",  "u--_nnnnn_nnnn", r#"{"to": "{new}"}"#),
+    // Last, since it gives the other tenants a mirror of that id.
+    ("PUT /api/v1/mirrors/{id}",                            "uyy_nnnny_nnnn", r#"{"source": "{listener}"}"#),
 ];
 
 /// One for each request of each row.
