@@ -106,7 +106,7 @@ fn people_see_their_own_and_admins_their_scopes() {
     home.ok(&["install", "own", "project:lab/pdf", "--dir", "a"]);
     // One id is another machine for each user.
     for user in [&out, &sam] {
-        claim(user, LAB, &[&pdf]).expect(202);
+        claim(user, LAB, &[&pdf]).expect(200);
     }
     await_copies(
         &lead,
@@ -122,7 +122,7 @@ fn people_see_their_own_and_admins_their_scopes() {
     assert_eq!(column(&second["holders"], "user"), json!(["sam"]));
 
     recall(admin, "pdf@1");
-    let heard = |api, scope| claim(api, scope, &[&pdf]).expect(202)["recalled"].clone();
+    let heard = |api, scope| claim(api, scope, &[&pdf]).expect(200)["recalled"].clone();
     assert_eq!(column(&heard(&sam, LAB), "scope"), json!([LAB]));
     for scope in [LAB, "org", "project:absent"] {
         assert_eq!(heard(&out, scope), json!([]));
@@ -134,7 +134,7 @@ fn a_report_has_limits() {
     let server = Server::start();
     let admin = &server.admin;
     let pdf = admin.publish("pdf", "One.");
-    claim(admin, LAB, &vec![&pdf; 10_000]).expect(202);
+    claim(admin, LAB, &vec![&pdf; 10_000]).expect(200);
     claim(admin, LAB, &vec![&pdf; 10_001]).expect(413);
     let report = |tenant, host| json!({ "tenant": tenant, "host": host, "folders": [] });
     admin.put(MACHINE, report("default", "a\0b")).expect(400);

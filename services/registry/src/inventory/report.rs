@@ -6,7 +6,7 @@ use std::{
 };
 
 use actix_web::{
-    HttpResponse, put,
+    put,
     web::{Data, Json, Path},
 };
 use sea_orm::{ColumnTrait, QueryFilter};
@@ -31,14 +31,14 @@ type Known = HashMap<(Scope, VersionId), Holding>;
 
 /// Say what one of your machines holds. A version that you may not see is passed over, unless
 /// the machine reported it while you could.
-#[utoipa::path(tag = "inventory", responses((status = 202, body = ReportAnswer)))]
+#[utoipa::path(tag = "inventory", responses((status = 200, body = ReportAnswer)))]
 #[put("/{machine}")]
 pub(super) async fn report_holdings(
     proof: Authorized<SignedIn>,
     registry: Data<Registry>,
     machine: Path<String>,
     report: Json<MachineReport>,
-) -> Result<HttpResponse> {
+) -> Result<Json<ReportAnswer>> {
     let (machine, report, seen_at) = (machine.into_inner(), report.into_inner(), now());
     check(&proof, &machine, &report)?;
     let claims = report.folders.iter().flat_map(|folder| &folder.skills);
@@ -73,7 +73,7 @@ pub(super) async fn report_holdings(
         let wait = Duration::from_secs(1);
         return Err(ApiError::rate_limited("too many reports are waiting", wait).into());
     }
-    Ok(HttpResponse::Accepted().json(ReportAnswer { recalled }))
+    Ok(Json(ReportAnswer { recalled }))
 }
 
 fn identity(claim: &ReportedSkill) -> (Scope, VersionId) {
