@@ -1,7 +1,11 @@
 use serde_json::json;
 
 use super::{FILE, drafts, export, history, import, rich, states};
-use crate::support::{Api, BASE, LAB, Server};
+use crate::{
+    events::receiver::Receiver,
+    sign_in::fixture,
+    support::{Api, BASE, LAB, Server},
+};
 
 #[test]
 fn without_an_administrator_nothing_goes_live_and_no_claim_is_believed() {
@@ -82,4 +86,32 @@ fn recalled_content_neither_leaves_nor_comes_back() {
         history(&fresh, "notes")["status"]["generation"],
         history(&source.admin, "notes")["status"]["generation"]
     );
+}
+
+#[test]
+fn a_scanner_holds_the_history_until_nothing_does() {
+    let (source, target) = (Server::start(), fixture::server());
+    source.admin.publish("notes", "One.");
+    source.admin.publish("notes", "Two.");
+    let archive = export(&source.admin, &["--scope", LAB]);
+    let (admin, scanner) = (&target.admin, Receiver::answering(202));
+    admin.home().ok(&["scanner", "set", &scanner.url]);
+    assert_eq!(states(admin, &archive, &[]), json!({"notes": "proposed"}));
+    assert_eq!(drafts(admin, "notes"), json!([true, true]));
+
+    assert!(admin.delete("/api/v1/scanner").status < 300);
+    assert_eq!(states(admin, &archive, &[]), json!({"notes": "replayed"}));
+}
+
+#[test]
+#[ignore = "needs an identity provider"]
+fn a_saved_login_only_proposes_even_for_an_administrator() {
+    let (source, target) = (Server::start(), fixture::server());
+    source.admin.publish("notes", "One.");
+    let archive = export(&source.admin, &["--scope", LAB]);
+    let login = fixture::sign_in(&target, "lee");
+    let user = login.get("/api/v1/whoami").expect(200)["user"].take();
+    let path = format!("/api/v1/projects/lab/members/{}", user.as_str().unwrap());
+    assert!(target.admin.put(&path, json!({"role": "admin"})).status < 300);
+    assert_eq!(states(&login, &archive, &[]), json!({"notes": "proposed"}));
 }
