@@ -65,7 +65,9 @@ fn a_credential_is_refused_on_every_way_in_until_it_is_waived() {
     admin
         .put_recipe("other", &text, json!({}))
         .error(422, "credential_found");
-    admin.roll_back("leaky", &json!("1")).expect(200);
+    admin
+        .roll_back("leaky", &json!({ "version_id": "1" }))
+        .expect(200);
 }
 
 #[test]
