@@ -79,6 +79,7 @@ impl Download {
         }
         let offer = |skill: &Bundled| Offer {
             explicit: selection.is_explicit(skill),
+            is_dependency: !selection.selects(skill),
             owner: owner.filter(|_| selection.selects(skill)).cloned(),
             item: Item {
                 name: skill.name.clone(),
@@ -94,6 +95,7 @@ impl Download {
                 pin: skill.pin.clone(),
                 collection: skill.collection.clone(),
                 depends: skill.depends.clone(),
+                alone: request.without_dependencies,
                 files: skill.files.clone(),
             },
         };

@@ -138,6 +138,14 @@ pub enum Reason {
     InTheWay { path: PathBuf, file: SkillPath },
     #[error("`{}` was installed from another source, {origin}", path.display())]
     OtherSource { path: PathBuf, origin: String },
+    #[error("`{}` overlaps its own source, `{}`; keep a source and a target apart", path.display(), folder.display())]
+    OwnSource { path: PathBuf, folder: PathBuf },
+    #[error("`{}` is held at version {held}, and a skill that depends on it needs {needed}", path.display())]
+    Held {
+        path: PathBuf,
+        held: String,
+        needed: String,
+    },
     #[error("`{}` holds another skill, `{name}`", path.display())]
     OtherSkill { path: PathBuf, name: ItemName },
     #[error("`{}` is a link, and nothing is written through one", .0.display())]
@@ -174,6 +182,8 @@ impl Reason {
             Self::Registry { code, .. } => code,
             Self::WrongHash(_) | Self::WrongVersion => "wrong_hash",
             Self::NotSent | Self::Stream(_) => "broken_stream",
+            Self::OwnSource { .. } => "own_source",
+            Self::Held { .. } => "dependency_conflict",
             Self::Io(_) => "io",
         }
     }

@@ -226,6 +226,10 @@ fn plan(
         let Some(slot) = Slot::of(&site.target, &offer.item) else {
             continue;
         };
+        if let Some(kept) = site.keep_chosen(&slot, offer) {
+            report.note(&offer.item, &slot, kept);
+            continue;
+        }
         match site.plan(&slot, offer) {
             Ok(action) if action != Action::Keep && !dry_run => {
                 pending.push(site.receipt(&slot, offer));

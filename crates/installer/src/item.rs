@@ -23,6 +23,9 @@ pub struct Item {
     /// The keys of the skills that it needs beside it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub depends: Vec<String>,
+    /// It was asked for without its dependencies, and an update keeps to that.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub alone: bool,
     pub files: Manifest,
 }
 
@@ -61,6 +64,8 @@ pub struct Offer {
     pub item: Item,
     /// It was asked for by its name or its scope, so it may replace a namesake of another scope.
     pub explicit: bool,
+    /// It only came along, so it moves no pinned or synced skill.
+    pub is_dependency: bool,
     /// None for what only came along as a dependency, or is only being updated.
     pub owner: Option<Owner>,
 }

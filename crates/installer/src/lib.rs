@@ -40,7 +40,7 @@ pub use error::{BundleError, Error, KeyChange, Reason};
 pub use inspect::Edit;
 pub use install::{Installer, Options};
 pub use item::{Item, Listing, Offer, Origin, Owner};
-pub use lockfile::{Locked, LockedKey, Lockfile, Mismatch, Provenance};
+pub use lockfile::{Locked, LockedKey, Lockfile, Mismatch, Provenance, Withdrawn};
 pub use manifest::{FormatError, Part, ProjectManifest, Requirement, Subscription};
 pub use receipts::Receipt;
 pub use report::{Event, Outcome, Placed, Report, Stopped};

@@ -12,7 +12,7 @@ use skillyard_signing::Fingerprint;
 use skillyard_skill::{SkillName, VersionId};
 
 use crate::manifest::{FormatError, parse_versioned, require_distinct};
-use crate::{Item, Origin, ProjectManifest};
+use crate::{Item, Origin, Part, ProjectManifest, Subscription};
 
 const FORMAT: u32 = 1;
 const PREAMBLE: &str = "# Written by `skillyard sync`. Commit it, and do not edit it.\n";
@@ -23,10 +23,21 @@ pub struct Lockfile {
     format: u32,
     /// The wishes of the manifest that it was made for.
     answers: BTreeSet<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub withdrawn: Vec<Withdrawn>,
     #[serde(default, rename = "key", skip_serializing_if = "Vec::is_empty")]
     pub keys: Vec<LockedKey>,
     #[serde(default, rename = "skill", skip_serializing_if = "Vec::is_empty")]
     pub skills: Vec<Locked>,
+}
+
+/// A name that its source no longer offers, and that no other source of the manifest may take.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Withdrawn {
+    /// In its portable form.
+    pub name: String,
+    pub source: Option<String>,
 }
 
 /// The key that a registry signed with. A later one must have been handed over from it.
@@ -91,6 +102,7 @@ impl Lockfile {
         Self {
             format: FORMAT,
             answers: manifest.wishes(),
+            withdrawn: Vec::new(),
             keys,
             skills,
         }
@@ -175,6 +187,25 @@ impl Locked {
             Provenance::Registry { scope, .. } => Some(scope),
             Provenance::Fetched { .. } => None,
         }
+    }
+
+    /// By its name or by a subscription, and not as a dependency or a guide.
+    pub fn is_asked_for_by(&self, manifest: &ProjectManifest) -> bool {
+        let covers = |it: &Subscription| {
+            let is_in_part = match (&it.collection, it.only, &self.collection) {
+                (Some(id), _, own) => own
+                    .as_ref()
+                    .is_some_and(|own| own.portable() == id.portable()),
+                (None, Some(Part::Standalone), own) => own.is_none(),
+                (None, Some(Part::Collections), own) => own.is_some(),
+                (None, None, _) => true,
+            };
+            let is_in_scope = it.scope.is_none() || it.scope.as_ref() == self.scope();
+            it.source == self.source && is_in_scope && is_in_part && self.alias.is_none()
+        };
+        let key = self.key();
+        manifest.subscriptions().any(covers)
+            || manifest.skills().any(|(name, _)| name.portable() == key)
     }
 
     /// Only the registry knows where a tag points.

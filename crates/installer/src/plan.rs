@@ -42,6 +42,7 @@ impl Plan<'_> {
     /// `verified` says that the place has just been seen to match its receipt.
     pub fn install(&self, offer: &Offer, verified: bool) -> Result<Action, Reason> {
         self.check_parent()?;
+        self.check_apart(&offer.item)?;
         match self.install_gently(offer, verified) {
             Err(reason) if self.force && reason.yields_to_force() => {
                 // A change of source alone leaves nothing to back up.
@@ -129,6 +130,22 @@ impl Plan<'_> {
     fn check_parent(&self) -> Result<(), Reason> {
         let linked = self.slot.linked_parent();
         linked.map_or(Ok(()), |path| Err(Reason::LinkedParent(path)))
+    }
+
+    /// A source that overlaps its own copy would be updated from itself, and removed with it.
+    fn check_apart(&self, item: &Item) -> Result<(), Reason> {
+        let source = Path::new(item.origin.source());
+        let source = source
+            .is_absolute()
+            .then(|| dunce::canonicalize(source).ok());
+        let path = &self.slot.path;
+        match source.flatten() {
+            Some(folder) if folder.starts_with(path) || path.starts_with(&folder) => {
+                let path = path.clone();
+                Err(Reason::OwnSource { path, folder })
+            }
+            _ => Ok(()),
+        }
     }
 
     fn check_source(&self, installed: &Item, offer: &Offer) -> Result<(), Reason> {

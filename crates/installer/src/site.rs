@@ -80,6 +80,31 @@ impl Site {
         self.planner(slot).install(offer, verified)
     }
 
+    /// What stays in the place of a mere dependency, since someone chose its version.
+    pub fn keep_chosen(&mut self, slot: &Slot, offer: &Offer) -> Option<Result<Placed, Reason>> {
+        let receipt = self
+            .predecessor(slot, offer)
+            .filter(|_| offer.is_dependency)?;
+        let is_pinned = receipt.item.pin.is_some() && !receipt.owners.is_empty();
+        let is_chosen = (is_pinned || receipt.is_managed()) && slot.path.exists();
+        if !is_chosen || self.recalled.contains(&slot.relative) {
+            return None;
+        }
+        let item = receipt.item.clone();
+        if offer.item.pin.is_some() && offer.item.files.id() != item.files.id() {
+            return Some(Err(Reason::Held {
+                path: slot.path.clone(),
+                held: item.version(),
+                needed: offer.item.version(),
+            }));
+        }
+        let kept = Offer {
+            item,
+            ..offer.clone()
+        };
+        Some(Ok(self.record(slot, &kept, &Action::Keep)))
+    }
+
     /// Puts the package in place.
     pub fn write(
         &mut self,

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use skillyard_skill::{Digest, Package, SkillPath};
+use skillyard_skill::{Digest, Package};
 
 use crate::backup::{back_up, duplicate};
 use crate::leftovers::Extras;
@@ -12,8 +12,6 @@ use crate::{Event, Target, sys};
 
 /// Starts the name of a folder that is out of its place between two renames.
 const PARKED: &str = "parked-";
-/// Stands for `/` in such a name. No skill's name has it.
-const SLASH: &str = "%";
 
 /// One run's scratch folder for one target. Its owner holds the target's lock.
 #[derive(Debug)]
@@ -142,8 +140,16 @@ impl Staging {
 
     /// Puts `staged` in the place of the target's `folder`, which is deleted.
     pub fn swap(&self, staged: Staged, folder: &str) -> io::Result<()> {
-        if sys::exchange(&staged.path, &self.target.dir().join(folder)) {
+        let place = self.target.dir().join(folder);
+        if sys::exchange(&staged.path, &place) {
             return Ok(());
+        }
+        // A file needs no parking, so recovery never moves anything below the target's top.
+        if staged.path.is_file() {
+            if fs_err::symlink_metadata(&place)?.is_dir() {
+                fs_err::rename(&place, staged.path.with_extension("old"))?;
+            }
+            return staged.move_to(&place);
         }
         self.swap_by_renames(staged, folder)
     }
@@ -162,9 +168,7 @@ impl Staging {
 
     /// Moves `folder` out of the target, to where recovery would bring it back from.
     pub fn park(&self, folder: &str) -> io::Result<PathBuf> {
-        let parked = self
-            .dir
-            .join(format!("{PARKED}{}", folder.replace('/', SLASH)));
+        let parked = self.dir.join(format!("{PARKED}{folder}"));
         fs_err::rename(self.target.dir().join(folder), &parked)?;
         Ok(parked)
     }
@@ -224,21 +228,16 @@ fn sweep(
     for entry in fs_err::read_dir(scratch)? {
         let entry = entry?;
         let name = entry.file_name();
-        let Some(parked) = name.to_str().and_then(|name| name.strip_prefix(PARKED)) else {
+        let Some(folder) = name.to_str().and_then(|name| name.strip_prefix(PARKED)) else {
             continue;
         };
-        let folder = &parked.replace(SLASH, "/");
-        // A cloned project could hold such a name, to have us move a file elsewhere.
-        if folder.parse::<SkillPath>().is_err() {
-            continue;
-        }
         let place = target.dir().join(folder);
         if sys::if_present(fs_err::symlink_metadata(&place))?.is_none() {
             fs_err::rename(entry.path(), &place)?;
         } else {
             let backup = back_up(&entry.path(), folder, data_dir)?;
             // Unparked first, so that a half-deleted folder is never brought back.
-            fs_err::rename(entry.path(), scratch.join(format!("saved-{parked}")))?;
+            fs_err::rename(entry.path(), scratch.join(format!("saved-{folder}")))?;
             notify(Event::Rescued {
                 folder: &place,
                 backup: &backup,

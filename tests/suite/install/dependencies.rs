@@ -96,3 +96,29 @@ fn a_hidden_dependency_reads_as_an_absent_one() {
         ["fonts installed", "report installed"]
     );
 }
+
+#[test]
+fn a_dependent_lifts_no_pin_and_an_update_adds_no_dependency_that_was_left_out() {
+    let server = Server::start();
+    let home = server.admin.home();
+    publish(&home, "org", "fonts", "[]", "one");
+    publish(&home, "org", "fonts", "[]", "two");
+    publish(&home, "org", "report", "fonts", "one");
+    publish(&home, "org", "poster", "fonts@2", "one");
+    home.ok(&install(&["report", "--no-deps"]));
+    assert_eq!(
+        results_of(&home, "update", &["--all"]),
+        ["report unchanged"]
+    );
+
+    home.ok(&install(&["fonts@1"]));
+    assert_eq!(
+        results(&home, &["report"]),
+        ["fonts unchanged", "report unchanged"]
+    );
+    assert_eq!(
+        results(&home, &["poster"]),
+        ["poster installed", "fonts dependency_conflict"]
+    );
+    assert!(home.read("out/fonts/SKILL.md").ends_with("one\n"));
+}

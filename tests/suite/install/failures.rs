@@ -1,7 +1,7 @@
 //! A server that is gone, and a disk that is full.
 
 use super::{files, install, push, pushed};
-use crate::support::{Outcome, Server};
+use crate::support::{Home, Outcome, Server};
 
 #[test]
 fn an_unreachable_server_changes_nothing() {
@@ -63,4 +63,25 @@ fn a_secret_goes_neither_to_another_registry_nor_into_an_error() {
         assert!(outcome.stderr.contains("the ref is not"), "{outcome:?}");
         assert!(!outcome.stderr.contains("hunter2"), "{outcome:?}");
     }
+}
+
+#[test]
+fn a_source_is_never_its_own_target() {
+    let home = Home::new();
+    home.skill("out/mine", "The only copy.");
+    for source in ["./out/mine", "./out", "./"] {
+        home.refused(&install(&[source, "--force"]), &["its own source"]);
+    }
+    home.run(&["uninstall", "--all", "--force", "--dir", "out"]);
+    assert!(home.read("out/mine/SKILL.md").contains("The only copy."));
+}
+
+#[test]
+fn what_a_cloned_target_has_in_staging_stays_in_the_target() {
+    let home = Home::new();
+    home.skill("out/.skillyard/staging-x/parked-link%planted", "Planted.");
+    let elsewhere = home.write("elsewhere/note", "mine");
+    std::os::unix::fs::symlink(elsewhere.parent().unwrap(), home.path().join("out/link")).unwrap();
+    home.ok(&["update", "--all", "--dir", "out"]);
+    assert_eq!(files(&home, "elsewhere").len(), 1);
 }

@@ -27,7 +27,7 @@ fn add_and_remove_keep_the_layout_and_change_nothing_on_failure() {
     home.skill("vendor/pdf", "Theirs.");
     home.refused(&["add", "csv", "absent"], &["absent"]);
     home.refused(&["add", "csv", "taken"], &["did not install"]);
-    home.refused(&["add", "./vendor"], &["both", "--as"]);
+    home.refused(&["add", "./vendor"], &["belongs to the registry", "--as"]);
     home.refused(&["add", "pdf", "--source", "./vendor"], &["--as"]);
     home.refused(&["add", "--subscribe", "project:none"], &["project:none"]);
     home.refused(&["remove", "pdf", "absent"], &["absent"]);
@@ -103,4 +103,61 @@ fn a_cloned_manifest_reaches_neither_the_token_nor_other_folders() {
         home.refused(&["sync"], &[cause]);
     }
     assert_eq!(fs::read_dir(outside.path()).unwrap().count(), 0);
+}
+
+#[test]
+fn a_withdrawn_name_does_not_pass_to_another_source() {
+    let server = Server::start();
+    let manifest = "dirs = [\"out\"]\nsubscribe = [\"project:lab\", { source = \"./public\" }]\n";
+    let (admin, home) = (&server.admin, super::project(&server.admin, manifest));
+    admin.publish("pdf", "Private.");
+    home.skill("public/other", "Public.");
+    home.ok(&["sync"]);
+
+    home.skill("public/pdf", "Public.");
+    super::revise(admin, "pdf", "Newer.");
+    home.refused(&["sync"], &["belongs to the registry"]);
+    assert!(super::recipe(&home, "pdf").contains("Newer."));
+    super::block(admin, "pdf");
+    for _ in 0..2 {
+        home.refused(&["sync"], &["belongs to the registry"]);
+        assert_eq!(super::recipe(&home, "pdf"), "");
+    }
+    home.ok(&["add", "pdf", "--source", "./public"]);
+    assert!(super::recipe(&home, "pdf").contains("Public."));
+}
+
+#[test]
+fn a_lockfile_adds_no_skill_of_its_own() {
+    let server = Server::start();
+    let (admin, manifest) = (
+        &server.admin,
+        "dirs = [\"out\"]\nproject = \"lab\"\n[skills]\npdf = \"*\"\n",
+    );
+    admin.publish("pdf", "One.");
+    admin.publish("extra", "One.");
+    let wider = super::project(admin, &format!("{manifest}extra = \"*\"\n"));
+    wider.ok(&["sync"]);
+    let lock = wider.read(super::LOCK).replace("    \"extra\",\n", "");
+    let claimed = lock.replace("name = \"pdf\"", "name = \"pdf\"\ndepends = [\"extra\"]");
+
+    let home = super::project(admin, manifest);
+    for lock in [lock, claimed] {
+        home.write(super::LOCK, lock);
+        home.refused(&["sync", "--frozen"], &["lists `extra`"]);
+        assert!(!home.path().join("out").exists());
+    }
+}
+
+#[test]
+fn add_keeps_to_its_repository_and_warns_of_a_personal_skill() {
+    let server = Server::start();
+    let home = super::project(&server.admin, "dirs = [\"out\"]\n");
+    home.skill("mine", "One.");
+    home.ok(&["push", "mine"]);
+    home.write("inner/.git/HEAD", "");
+    let mut add = home.command(&["add", "mine"]);
+    let added = crate::support::Outcome::of(add.current_dir(home.path().join("inner")));
+    assert!(added.stdout.contains("inner/skillyard.toml"), "{added:?}");
+    assert!(added.stderr.contains("nobody else can sync"), "{added:?}");
 }

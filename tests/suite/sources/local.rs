@@ -54,7 +54,7 @@ fn names_pins_collections_and_dependencies_select() {
         (&["broken"], json!([[], ["kernel_invalid"]])),
         (
             &["absent", "org/moon"],
-            json!([[], ["source_unreadable", "skill_not_found"]]),
+            json!([[], ["skill_not_found", "source_unreadable"]]),
         ),
         (&[&other], json!([[], ["version_not_found"]])),
     ] {

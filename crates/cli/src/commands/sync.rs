@@ -61,7 +61,11 @@ pub(crate) async fn run(args: Args, ctx: &Context) -> Result<Exit> {
     let once = async {
         let location = args.which.existing()?;
         let _held = location.hold().await?;
-        syncer.sync(&location.load()?).await
+        let project = location.load()?;
+        if !args.hook {
+            syncer.announce(&project)?;
+        }
+        syncer.sync(&project).await
     };
     if !args.hook {
         return Ok(once.await?.print(&ctx.printer));

@@ -97,10 +97,13 @@ impl Refresh<'_> {
                 // The skill that pinned it says which version it needs now.
                 if !(receipt.owners.is_empty() && receipt.item.pin.is_some()) {
                     let source = receipt.item.origin.source();
-                    by_source.entry(source).or_default().push(&receipt.item);
+                    by_source
+                        .entry((source, receipt.item.alone))
+                        .or_default()
+                        .push(&receipt.item);
                 }
             }
-            for (source, items) in by_source {
+            for ((source, _), items) in by_source {
                 if let Err(error) = take_again(ctx, &mut installing, &items).await {
                     report.refuse(Failure::of(&error).about(source));
                 }
@@ -136,6 +139,7 @@ async fn take_again(ctx: &Context, installing: &mut Installing, items: &[&Item])
     });
     let request = BundleRequest {
         skills: wanted.collect(),
+        without_dependencies: items.iter().any(|item| item.alone),
         ..BundleRequest::default()
     };
     match items.first().map(|item| &item.origin) {

@@ -19,6 +19,8 @@ pub(super) fn apply(
     let mut reassigned = BTreeSet::new();
     for offer in &mut offers {
         offer.owner = Some(owner.clone());
+        // The manifest and its lockfile say what comes along.
+        (offer.is_dependency, offer.item.alone) = (false, false);
         if let Some(Receipt { item, .. }) = receipts.get(&key(&offer.item)).filter(is_ours_alone) {
             offer.explicit = true;
             if !item.origin.is_same_source(&offer.item.origin)

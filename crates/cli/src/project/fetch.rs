@@ -5,7 +5,7 @@ use std::{cell::RefCell, collections::HashSet};
 use anyhow::Result;
 use skillyard_api::{BundleRequest, Held, Refused};
 use skillyard_domain::Upstream;
-use skillyard_installer::{Cache, Contact, Download, Locked, LockedKey, Offer, Receipt};
+use skillyard_installer::{Cache, Contact, Download, Locked, LockedKey, Offer, Receipt, Withdrawn};
 
 use super::{Project, places::Supplier};
 use crate::{
@@ -21,6 +21,7 @@ pub(super) struct Fetcher<'a> {
     pub project: &'a Project,
     pub cache: &'a Cache,
     pub locked: &'a [Locked],
+    pub withdrawn: &'a [Withdrawn],
     pub locked_keys: &'a [LockedKey],
     pub installed: Vec<Receipt>,
     pub dry_run: bool,
@@ -43,6 +44,7 @@ pub(super) struct Resolution {
     pub answer: Answer,
     /// Each offer, and what stays as it is since its source could not answer for it.
     pub skills: Vec<Locked>,
+    pub withdrawn: Vec<Withdrawn>,
     pub keys: Vec<LockedKey>,
 }
 

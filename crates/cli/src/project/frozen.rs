@@ -5,8 +5,9 @@ use std::collections::{BTreeMap, btree_map::Entry};
 use anyhow::{Context as _, Result};
 use rayon::prelude::*;
 use skillyard_api::{Refused, code};
-use skillyard_domain::Upstream;
+use skillyard_domain::{ItemName, SkillSpec, Upstream};
 use skillyard_installer::{Contact, Item, Listing, Locked, Offer, Origin, Provenance};
+use skillyard_skill::inspect_skill;
 
 use super::{
     fetch::{Answer, Fetcher, Resolution},
@@ -64,14 +65,57 @@ impl Fetcher<'_> {
             return Err(unavailable(&lacking, offline).into());
         }
         require_signed(&cached)?;
+        self.require_asked_for()?;
         Ok(Resolution {
             answer: Answer {
                 offers,
                 ..Answer::default()
             },
             skills: self.locked.to_vec(),
+            withdrawn: self.withdrawn.to_vec(),
             keys: self.locked_keys.to_vec(),
         })
+    }
+
+    /// Every locked skill must follow from the manifest, by what the skills themselves declare.
+    fn require_asked_for(&self) -> Result<()> {
+        let manifest = &self.project.manifest;
+        let (mut pending, rest): (Vec<_>, Vec<_>) = self
+            .locked
+            .iter()
+            .partition(|it| it.is_asked_for_by(manifest));
+        let mut rest: BTreeMap<_, _> = rest.into_iter().map(|it| (it.key(), it)).collect();
+        while let Some(locked) = pending.pop().filter(|_| !rest.is_empty()) {
+            let guide = locked
+                .collection
+                .clone()
+                .map(|id| ItemName::Collection(id).key());
+            for key in self.declared_needs(locked).into_iter().chain(guide) {
+                let is_brought = |it: &&Locked| it.source == locked.source && it.alias.is_none();
+                if rest.get(&key).is_some_and(is_brought) {
+                    pending.extend(rest.remove(&key));
+                }
+            }
+        }
+        rest.values().next().map_or(Ok(()), |extra| {
+            let name = extra.local_name();
+            let message =
+                format!("skillyard.lock lists `{name}`, which the manifest does not ask for");
+            let hint = "Run `skillyard sync`, and commit the lockfile";
+            Err(Failure::new("stale_lock", message).hint(hint).into())
+        })
+    }
+
+    /// A dry run has no files to read, and takes the lockfile's word.
+    fn declared_needs(&self, locked: &Locked) -> Vec<String> {
+        let package = (!locked.depends.is_empty()).then(|| self.cache.get(locked.version_id));
+        let Some(package) = package.flatten() else {
+            return locked.depends.clone();
+        };
+        let inspection = inspect_skill(&package, locked.name.bare().as_str());
+        let written = inspection.map(|it| it.traits.depends).unwrap_or_default();
+        let specs = written.iter().filter_map(|it| it.parse::<SkillSpec>().ok());
+        specs.map(|spec| spec.name.key()).collect()
     }
 
     /// The locked versions that a registry said were recalled when it was last in reach.
@@ -174,6 +218,7 @@ impl Fetcher<'_> {
             pin: None,
             collection: None,
             depends: Vec::new(),
+            alone: false,
             files: package.manifest().clone(),
         })))
     }
@@ -216,6 +261,7 @@ fn offer(item: Item, locked: &Locked) -> Offer {
             ..item
         },
         explicit: true,
+        is_dependency: false,
         owner: None,
     }
 }

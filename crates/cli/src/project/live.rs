@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 use skillyard_api::{BundleRequest, Refused, code};
 use skillyard_domain::{ItemName, Scope};
-use skillyard_installer::{Locked, Provenance};
+use skillyard_installer::{Locked, Provenance, Withdrawn};
 
 use super::{
     fetch::{Answer, Fetcher, Resolution},
@@ -22,13 +22,13 @@ const WITHDRAWN: [&str; 5] = [
     code::RECALLED,
 ];
 
+pub(super) const CLASH: &str = "other_source";
+
 impl Fetcher<'_> {
     pub async fn live(&self) -> Result<Resolution> {
         let manifest = &self.project.manifest;
         // A name is its source's even while that refuses it, so that no other can fill the gap.
-        let mut claims: BTreeMap<_, _> = (manifest.skills())
-            .map(|(local, it)| (it.wanted(local).local_key(), it.source.as_deref()))
-            .collect();
+        let mut claims = self.claims();
         let (mut skills, mut whole) = (BTreeMap::<_, Locked>::new(), Answer::default());
         let mut keys = Vec::new();
         for source in manifest.sources() {
@@ -39,7 +39,10 @@ impl Fetcher<'_> {
                 key = answer.key.or(key);
                 for offer in answer.offers {
                     let locked = Locked::of(&offer.item, source);
-                    claim(&mut claims, &locked, source)?;
+                    if let Err(clash) = claim(&mut claims, &locked, source) {
+                        whole.refused.push(clash);
+                        continue;
+                    }
                     match skills.get(&locked.key()) {
                         Some(other) if other.version_id == locked.version_id => continue,
                         Some(other) => return Err(in_two_versions(other).into()),
@@ -49,18 +52,46 @@ impl Fetcher<'_> {
                 }
             }
             for kept in self.kept(source, &refused).await {
-                claim(&mut claims, kept, source)?;
-                skills.entry(kept.key()).or_insert_with(|| kept.clone());
+                if claim(&mut claims, kept, source).is_ok() {
+                    skills.entry(kept.key()).or_insert_with(|| kept.clone());
+                }
             }
             whole.refused.extend(refused);
             keys.extend(key);
         }
         self.check_tenants(skills.values())?;
+        let is_contested = manifest.sources().len() > 1;
+        claims.retain(|key, _| is_contested && !skills.contains_key(key));
+        let withdrawn = claims.into_iter().map(|(name, source)| Withdrawn {
+            name,
+            source: source.map(str::to_owned),
+        });
         Ok(Resolution {
+            withdrawn: withdrawn.collect(),
             answer: whole,
             skills: skills.into_values().collect(),
             keys,
         })
+    }
+
+    /// Whose each name is: the source that the manifest names for it, else the one that supplied
+    /// it before, while the manifest subscribes to that.
+    fn claims(&self) -> BTreeMap<String, Option<&str>> {
+        let manifest = &self.project.manifest;
+        let subscribed: BTreeSet<_> = manifest
+            .subscriptions()
+            .map(|it| it.source.as_deref())
+            .collect();
+        let locked = self
+            .locked
+            .iter()
+            .map(|it| (it.key(), it.source.as_deref()));
+        let withdrawn = (self.withdrawn.iter()).map(|it| (it.name.clone(), it.source.as_deref()));
+        let earlier = withdrawn
+            .chain(locked)
+            .filter(|(_, source)| subscribed.contains(source));
+        let named = (manifest.skills()).map(|(local, it)| (local.portable(), it.source.as_deref()));
+        earlier.chain(named).collect()
     }
 
     /// A scope that the caller has lost fails a whole request, so it is found and left out.
@@ -172,19 +203,18 @@ fn claim<'a>(
     claims: &mut BTreeMap<String, Option<&'a str>>,
     skill: &Locked,
     source: Option<&'a str>,
-) -> Result<()> {
+) -> Result<(), Refused> {
     let holder = *claims.entry(skill.key()).or_insert(source);
     if holder == source {
         return Ok(());
     }
     let [first, second] = [holder, source].map(|it| it.unwrap_or("the registry"));
     let name = skill.local_name();
-    let message = format!("`{name}` would come both from {first} and from {second}");
-    Err(Failure::new("other_source", message)
-        .hint(format!(
-            "Give one another name: `skillyard add {name} --source SOURCE --as NAME`"
-        ))
-        .into())
+    Err(Refused {
+        name: name.to_string(),
+        code: CLASH.to_owned(),
+        message: format!("`{name}` belongs to {first} here, so it is not taken from {second}"),
+    })
 }
 
 fn in_two_versions(skill: &Locked) -> Failure {
@@ -202,7 +232,11 @@ fn is_absent(error: &anyhow::Error) -> bool {
 
 /// The keys of the skills whose refusal may pass.
 pub(super) fn passing(refused: &[Refused]) -> BTreeSet<String> {
-    names(refused.iter().filter(|it| !is_withdrawal(it)))
+    names(
+        refused
+            .iter()
+            .filter(|it| !is_withdrawal(it) && it.code != CLASH),
+    )
 }
 
 fn names<'a>(refused: impl Iterator<Item = &'a Refused>) -> BTreeSet<String> {

@@ -83,10 +83,12 @@ impl Which {
 }
 
 impl Location {
-    /// From the working directory upwards.
+    /// From the working directory upwards, to the root of its git repository at most.
     pub fn nearest() -> Option<Self> {
         let here = dunce::canonicalize(".").ok()?;
-        let mut candidates = here.ancestors().map(|root| Self {
+        let top = here.ancestors().position(|it| it.join(".git").exists());
+        let within = here.ancestors().take(top.map_or(usize::MAX, |top| top + 1));
+        let mut candidates = within.map(|root| Self {
             root: root.to_owned(),
             is_user: false,
         });

@@ -4,7 +4,7 @@ use std::{cell::RefCell, collections::BTreeSet};
 
 use anyhow::{Context as _, Result};
 use skillyard_api::code;
-use skillyard_domain::ItemName;
+use skillyard_domain::{ItemName, Scope};
 use skillyard_installer::{
     Cache, Contact, FormatError, Installer, Lockfile, Outcome, Report, Stopped, Target,
 };
@@ -22,7 +22,7 @@ use crate::{
     installing::{self, Installing, Manner, TargetArgs, failure},
     inventory,
     printer::Printer,
-    text::count,
+    text::{count, some_of},
 };
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -76,14 +76,27 @@ impl<'a> Syncer<'a> {
 
     /// Saves the edited manifest and syncs it, unless something that it adds cannot be installed.
     pub async fn adopt(&self, before: &Project, edited: &Project) -> Result<Synced> {
+        self.announce(edited)?;
         self.attempt(edited, Some(before)).await
     }
 
+    /// Says where a sync is about to write.
+    pub fn announce(&self, project: &Project) -> Result<()> {
+        let printer = &self.ctx.printer;
+        printer.status("Manifest", project.location.manifest_path().display());
+        TargetArgs::announce(printer, &self.targets_of(project)?);
+        Ok(())
+    }
+
+    fn targets_of(&self, project: &Project) -> Result<BTreeSet<Target>> {
+        match self.targets.is_empty() {
+            true => project.targets(),
+            false => self.targets.or_detected(),
+        }
+    }
+
     async fn attempt(&self, project: &Project, before: Option<&Project>) -> Result<Synced> {
-        let targets = match self.targets.is_empty() {
-            true => project.targets()?,
-            false => self.targets.or_detected()?,
-        };
+        let targets = self.targets_of(project)?;
         let contacts = RefCell::default();
         let done = self.carry_out(project, before, &targets, &contacts).await;
         let (mut report, failure) = match done {
@@ -124,6 +137,7 @@ impl<'a> Syncer<'a> {
             project,
             cache: &cache,
             locked: old.as_ref().map_or(&[], |lock| &lock.skills),
+            withdrawn: old.as_ref().map_or(&[], |lock| &lock.withdrawn),
             locked_keys: old.as_ref().map_or(&[], |lock| &lock.keys),
             installed: installed.map_err(failure)?.concat(),
             dry_run: self.manner.dry_run,
@@ -142,6 +156,7 @@ impl<'a> Syncer<'a> {
             })
             .await?;
             require_additions(before, &fetcher, &trial)?;
+            warn_of_personal(&fetcher, &resolved);
         }
         let report = place(self.manner).await?;
         let location = &project.location;
@@ -149,7 +164,8 @@ impl<'a> Syncer<'a> {
             if before.is_some_and(|before| before.text != project.text) {
                 location.save(&location.manifest_path(), &project.text)?;
             }
-            let lock = Lockfile::new(&project.manifest, resolved.skills, resolved.keys);
+            let mut lock = Lockfile::new(&project.manifest, resolved.skills, resolved.keys);
+            lock.withdrawn = resolved.withdrawn;
             if self.mode == Mode::Live && old.as_ref() != Some(&lock) {
                 location.save(&location.lock_path(), &lock.to_text()?)?;
             }
@@ -217,6 +233,24 @@ impl<'a> Syncer<'a> {
     }
 }
 
+fn warn_of_personal(fetcher: &Fetcher<'_>, resolved: &Resolution) {
+    let own = resolved
+        .skills
+        .iter()
+        .filter(|it| it.scope() == Some(&Scope::Personal));
+    let new: Vec<_> = own
+        .filter(|it| !fetcher.locked.contains(it))
+        .map(|it| &it.name)
+        .collect();
+    if !new.is_empty() && !fetcher.project.location.is_user {
+        fetcher.ctx.printer.warn(format_args!(
+            "nobody else can sync what is in your personal scope: {}; \
+             share it with `skillyard promote NAME --to project:ID`",
+            some_of(new)
+        ));
+    }
+}
+
 /// A skill that was in trouble before does not hold up an edit.
 fn require_additions(before: &Project, fetcher: &Fetcher<'_>, trial: &Report) -> Result<()> {
     let (was, now) = (&before.manifest, &fetcher.project.manifest);
@@ -237,17 +271,23 @@ fn require_additions(before: &Project, fetcher: &Fetcher<'_>, trial: &Report) ->
         known.remove(&local.to_string());
         known.remove(&it.wanted(local).name.to_string());
     }
+    let has_new_source = !now.sources().is_subset(&was.sources());
     // A subscription goes ahead without a skill whose folder is taken.
     let is_fatal = |it: &&Stopped| {
         let is_named = now.skills().any(|(name, _)| name.to_string() == it.name);
-        !known.contains(&it.name) && (it.path.is_none() || is_named)
+        let is_clash = it.path.is_none() && it.reason.code() == super::live::CLASH;
+        (is_clash && has_new_source)
+            || (!known.contains(&it.name) && (it.path.is_none() || is_named))
     };
     let stopped: Vec<_> = trial.stopped.iter().filter(is_fatal).collect();
     let Some(first) = stopped.first() else {
         return Ok(());
     };
     let mut failure = Failure::new(first.reason.code(), "nothing was changed");
-    if first.reason.yields_to_force() {
+    if first.reason.code() == super::live::CLASH && first.path.is_none() {
+        failure =
+            failure.hint("Give one another name: `skillyard add NAME --source SOURCE --as OTHER`");
+    } else if first.reason.yields_to_force() {
         failure = failure.hint("Use `--as NAME` to install it beside that, or `--force` to replace it and keep a backup");
     } else if first.reason.code() == code::SKILL_NOT_FOUND {
         failure = failure.hint("See the live skills with `skillyard list`");
@@ -275,7 +315,6 @@ impl Synced {
     }
 
     pub fn print(mut self, printer: &Printer) -> Exit {
-        TargetArgs::announce(printer, &self.targets);
         if !printer.is_json() {
             let placed = &mut self.report.placed;
             let same = placed.extract_if(.., |it| it.outcome == Outcome::Unchanged);

@@ -70,6 +70,9 @@ async fn keep_synced(
             // An editor may save by deleting first, and an empty manifest would remove everything.
             let project = location.load()?;
             anyhow::ensure!(!project.text.is_empty(), "the manifest is missing or empty");
+            if *is_first {
+                syncer.announce(&project)?;
+            }
             syncer.sync(&project).await
         };
         let retries = match attempt.await {

@@ -55,6 +55,9 @@ impl<'a> Chooser<'a> {
             .await?;
         this.choose_named(request, owner);
         this.choose_in_bulk(request, owner);
+        for offer in this.chosen.values_mut() {
+            (offer.is_dependency, offer.item.alone) = (false, request.without_dependencies);
+        }
         if !request.without_dependencies {
             this.add_dependencies().await?;
         }
@@ -279,9 +282,11 @@ fn offer(item: &Arrived, owner: Option<&Owner>) -> Offer {
             pin: None,
             collection: item.found.collection.clone(),
             depends: Vec::new(),
+            alone: false,
             files: item.found.package.manifest().clone(),
         },
         explicit: false,
+        is_dependency: true,
         owner: owner.cloned(),
     }
 }

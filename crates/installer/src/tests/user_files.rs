@@ -41,6 +41,7 @@ fn a_skill_stays_until_its_last_owner_lets_go() {
     let offer = crate::Offer {
         item: installer.receipts().next().unwrap().item.clone(),
         explicit: true,
+        is_dependency: false,
         owner: Some(project.clone()),
     };
     installer.place(&[offer], |_| unreachable!()).unwrap();

@@ -98,7 +98,7 @@ pub(crate) async fn run(mut args: Args, ctx: &Context) -> Result<Exit> {
         .adopt(&project, &edited)
         .await?;
     drop(held);
-    printer.status("Manifest", location.manifest_path().display());
+
     let keep = args.keep.map_or_else(|| prompts::keep(ctx), Ok)?;
     keep_current(keep, &address, ctx)?;
     Ok(synced.print(printer))
