@@ -16,6 +16,10 @@ mod m0011_scanning;
 mod m0012_signatures;
 mod m0013_recalls;
 mod m0014_inventory;
+mod m0015_jobs;
+mod m0016_job_files;
+mod m0017_secrets;
+mod m0018_evaluations;
 mod tables;
 
 pub struct Migrator;
@@ -37,6 +41,10 @@ impl MigratorTrait for Migrator {
             Box::new(m0012_signatures::Migration),
             Box::new(m0013_recalls::Migration),
             Box::new(m0014_inventory::Migration),
+            Box::new(m0015_jobs::Migration),
+            Box::new(m0016_job_files::Migration),
+            Box::new(m0017_secrets::Migration),
+            Box::new(m0018_evaluations::Migration),
         ]
     }
 }

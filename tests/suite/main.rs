@@ -8,6 +8,7 @@
 mod access;
 mod advice;
 mod clawhub;
+mod compute;
 mod corpus;
 mod directory;
 mod durability;

@@ -3,6 +3,7 @@
 
 mod erase;
 mod read;
+mod settings;
 mod spool;
 mod store;
 mod upload;
@@ -12,6 +13,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 use moka::sync::Cache;
 use object_store::{ObjectStore, path::Path};
+pub use settings::StoreSettings;
 use skillyard_db::{Db, DbErr};
 use skillyard_domain::TenantId;
 use skillyard_skill::Digest;

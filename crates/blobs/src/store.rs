@@ -38,9 +38,15 @@ pub enum StoreError {
 }
 
 /// Where packs are kept. A put is durable when it returns.
+#[derive(Clone)]
 pub struct Store(pub(crate) Arc<dyn ObjectStore>);
 
 impl Store {
+    /// For what is too large for a pack, under keys that start `v1/TENANT/`.
+    pub fn objects(&self) -> &Arc<dyn ObjectStore> {
+        &self.0
+    }
+
     pub fn folder(path: &Path) -> Result<Self, StoreError> {
         fs_err::create_dir_all(path)?;
         Ok(Self(Arc::new(

@@ -5,21 +5,26 @@ mod advice;
 mod bundle;
 mod confirm;
 mod credential;
+mod endpoints;
 mod error;
+mod evaluations;
 mod events;
 mod http;
 mod identity;
 mod inventory;
+mod jobs;
 mod links;
 mod mirrors;
 mod oauth;
 mod prompt;
 mod proposals;
+mod providers;
 mod push;
 mod recall;
 mod retry;
 mod scanning;
 mod search;
+mod secrets;
 mod sign_in;
 mod signatures;
 mod skills;
@@ -30,7 +35,6 @@ mod workloads;
 
 pub use address::{Address, AddressError};
 pub use bundle::BundleStream;
-pub use transfer::Export;
 pub use confirm::Waiting;
 pub use credential::{
     AccessToken, Credential, SaveSignIn, SignIn, SignInStore, Source, is_workload_token,
@@ -38,5 +42,6 @@ pub use credential::{
 pub use error::{Cause, Error, Result};
 pub use events::{Feed, FeedEvent};
 pub use oauth::DeviceCode;
+pub use transfer::Export;
 
 pub use self::http::Client;

@@ -77,6 +77,10 @@ id!(
     MirrorId, "mirror id", "-_."
 );
 id!(
+    /// Somewhere that jobs run.
+    ProviderId, "provider id", "-_."
+);
+id!(
     /// A movable label on a version, such as `stable` or `1.2.0`.
     Tag, "tag", "-_.", |text: &str| !is_number(text), "digits alone name a version number"
 );

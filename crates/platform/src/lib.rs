@@ -122,6 +122,18 @@ impl Platform {
         Ok(platform)
     }
 
+    /// Where blobs are kept if no store is named.
+    pub fn blob_folder(&self, settings: &Settings) -> anyhow::Result<PathBuf> {
+        let folder = settings.create_data_dir()?.join("blobs");
+        if self.embedded.is_none() {
+            tracing::warn!(
+                folder = %folder.display(),
+                "blobs are in the data folder, which every replica must share; see SKILLYARD_BLOB_URL"
+            );
+        }
+        Ok(folder)
+    }
+
     /// The data folder, if the database is in it.
     pub fn embedded_folder(&self) -> Option<&Path> {
         self.embedded.as_ref().map(|embedded| &*embedded.folder)

@@ -67,12 +67,9 @@ pub struct Registry {
 impl Registry {
     pub async fn open(
         platform: &Data<Platform>,
-        shared: &skillyard_platform::Settings,
+        store: skillyard_blobs::Store,
         settings: &Settings,
     ) -> anyhow::Result<Data<Self>> {
-        let store = settings
-            .open_store(platform, shared)
-            .context("cannot open the blob store")?;
         let builtin = Builtin::load().context("a built-in skill is not valid")?;
         view::switches::make_way_for_tenants(&platform.db, &builtin.shelf).await?;
         events::start(platform);

@@ -14,6 +14,8 @@ struct Args {
     #[command(flatten)]
     platform: skillyard_platform::Settings,
     #[command(flatten)]
+    store: skillyard_blobs::StoreSettings,
+    #[command(flatten)]
     registry: skillyard_registry::Settings,
 }
 
@@ -22,7 +24,8 @@ fn main() -> anyhow::Result<()> {
     skillyard_platform::run(&args.platform, async {
         let listener = Listener::bind(&args.platform)?;
         let platform = Platform::open(&args.platform, &listener.local_url).await?;
-        let registry = Registry::open(&platform, &args.platform, &args.registry).await?;
+        let store = args.store.open(|| platform.blob_folder(&args.platform))?;
+        let registry = Registry::open(&platform, store, &args.registry).await?;
         listener
             .serve(platform, move |config| routes(config, &registry))
             .await

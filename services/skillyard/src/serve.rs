@@ -4,6 +4,7 @@ use std::io::{self, Write};
 
 use secrecy::ExposeSecret;
 use skillyard_auth::FirstToken;
+use skillyard_compute_broker::Broker;
 use skillyard_platform::{Listener, Platform};
 use skillyard_registry::Registry;
 
@@ -14,7 +15,11 @@ pub struct Args {
     #[command(flatten)]
     auth: skillyard_auth::Settings,
     #[command(flatten)]
+    store: skillyard_blobs::StoreSettings,
+    #[command(flatten)]
     registry: skillyard_registry::Settings,
+    #[command(flatten)]
+    broker: skillyard_compute_broker::Settings,
 }
 
 pub fn run(args: &Args, json: bool) -> anyhow::Result<()> {
@@ -22,7 +27,9 @@ pub fn run(args: &Args, json: bool) -> anyhow::Result<()> {
         let listener = Listener::bind(&args.platform)?;
         let platform = Platform::open(&args.platform, &listener.local_url).await?;
         // Before the first start, whose token would be lost if a later step failed.
-        let registry = Registry::open(&platform, &args.platform, &args.registry).await?;
+        let store = args.store.open(|| platform.blob_folder(&args.platform))?;
+        let broker = Broker::open(&platform, &args.platform, &store, &args.broker)?;
+        let registry = Registry::open(&platform, store, &args.registry).await?;
         let first_token = skillyard_auth::first_start(&platform, &args.auth).await?;
         let signed_in = sign_in(&listener, &first_token);
         if json {
@@ -34,6 +41,7 @@ pub fn run(args: &Args, json: bool) -> anyhow::Result<()> {
             .serve(platform, move |config| {
                 skillyard_registry::routes(config, &registry);
                 skillyard_auth::routes(config);
+                skillyard_compute_broker::routes(config, &broker);
             })
             .await
     })

@@ -41,7 +41,10 @@ fn main() -> Result<()> {
     }
     let only = setting("SKILLYARD_BENCH_ONLY").ok();
     ensure!(
-        matches!(only.as_deref(), None | Some("install" | "recall" | "search")),
+        matches!(
+            only.as_deref(),
+            None | Some("install" | "recall" | "search")
+        ),
         "SKILLYARD_BENCH_ONLY can only be `install`, `recall` or `search`"
     );
     let wanted = |part| only.as_deref().is_none_or(|only| only == part);

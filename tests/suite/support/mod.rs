@@ -21,6 +21,9 @@ fn program(name: &str) -> PathBuf {
     match (std::env::var_os("SKILLYARD_BIN_DIR"), name) {
         (Some(folder), _) => PathBuf::from(folder).join(name),
         (None, "skillyard-auth") => env!("CARGO_BIN_EXE_test-skillyard-auth").into(),
+        (None, "skillyard-compute-broker") => {
+            env!("CARGO_BIN_EXE_test-skillyard-compute-broker").into()
+        }
         (None, "skillyard-registry") => env!("CARGO_BIN_EXE_test-skillyard-registry").into(),
         (None, _) => env!("CARGO_BIN_EXE_test-skillyard").into(),
     }

@@ -11,13 +11,17 @@ mod cost;
 mod delete;
 mod diff;
 mod doctor;
+mod endpoint;
+mod eval;
 mod export;
 mod git_credential;
 mod history;
 mod import;
+mod insights;
 mod install;
 mod installed;
 mod inventory;
+mod job;
 mod key;
 mod link;
 mod list;
@@ -33,6 +37,7 @@ mod project;
 mod promote;
 mod prompt;
 mod proposal;
+mod provider;
 mod purge;
 mod push;
 mod quota;
@@ -42,6 +47,7 @@ mod rename;
 mod rollback;
 mod scanner;
 mod search;
+mod secret;
 mod setup;
 mod show;
 mod sign_in;
@@ -198,6 +204,18 @@ pub enum Command {
     /// Send changes to other systems
     #[command(subcommand)]
     Webhook(webhook::Command),
+    /// Run commands on the team's machines
+    Job(job::Args),
+    /// Manage where jobs run, and how much they may use
+    Provider(provider::Args),
+    /// Manage a project's secrets
+    Secret(secret::Args),
+    /// Register, probe and call model endpoints
+    Endpoint(endpoint::Args),
+    /// Run a skill's evaluations, on what is live and on a proposal
+    Eval(eval::Args),
+    /// Show how a skill's real runs went, by version
+    Insights(insights::Args),
     /// Print a shell's completion script
     Completions(completions::Args),
 }
@@ -269,6 +287,12 @@ impl Command {
             Self::Audit(args) => audit::run(args, ctx).await,
             Self::Watch(args) => watch::run(args, ctx).await,
             Self::Webhook(args) => webhook::run(args, ctx).await,
+            Self::Job(args) => job::run(args, ctx).await,
+            Self::Provider(args) => provider::run(args, ctx).await,
+            Self::Secret(args) => secret::run(args, ctx).await,
+            Self::Endpoint(args) => endpoint::run(args, ctx).await,
+            Self::Eval(args) => eval::run(args, ctx).await,
+            Self::Insights(args) => insights::run(args, ctx).await,
             Self::Completions(args) => completions::run(args, ctx, root()),
         }
     }

@@ -1,7 +1,12 @@
 //! The rows of features that need things of their own to act on.
 
 mod clients;
+mod endpoints;
+mod evaluations;
 mod inventory;
+mod job_files;
+mod jobs;
+mod kubernetes;
 pub mod mirrors;
 mod recall;
 mod scanning;
@@ -19,6 +24,11 @@ pub struct Area {
 
 pub const AREAS: &[Area] = &[
     clients::AREA,
+    evaluations::AREA,
+    endpoints::AREA,
+    kubernetes::AREA,
+    job_files::AREA,
+    jobs::AREA,
     transfer::AREA,
     inventory::AREA,
     recall::AREA,

@@ -1,0 +1,70 @@
+//! The compute broker: jobs on the team's machines, and model endpoints, for callers who never
+//! hold their credentials.
+//!
+//! `jobs` takes a job in, `queue` gives it a slot and drives it through one of the `providers`, and
+//! `files` holds what goes in and what comes out.
+
+mod endpoints;
+mod evaluations;
+mod files;
+mod jobs;
+mod providers;
+mod queue;
+mod secrets;
+
+use actix_web::web::Data;
+use skillyard_blobs::Store;
+use skillyard_platform::Platform;
+use utoipa_actix_web::service_config::ServiceConfig;
+
+#[derive(Debug, Clone, clap::Args)]
+#[group(id = "compute-broker")]
+pub struct Settings {
+    #[command(flatten)]
+    queue: queue::Settings,
+    #[command(flatten)]
+    files: files::Settings,
+    #[command(flatten)]
+    local: providers::local::Settings,
+}
+
+pub struct Broker {
+    platform: Data<Platform>,
+    files: files::Files,
+    queue: queue::Queue,
+    local: providers::local::Host,
+    endpoints: endpoints::Endpoints,
+}
+
+impl Broker {
+    pub fn open(
+        platform: &Data<Platform>,
+        shared: &skillyard_platform::Settings,
+        store: &Store,
+        settings: &Settings,
+    ) -> anyhow::Result<Data<Self>> {
+        let broker = Data::new(Self {
+            platform: Data::clone(platform),
+            files: files::Files::new(platform, store, &settings.files),
+            queue: queue::Queue::new(&settings.queue),
+            local: providers::local::Host::new(shared, &settings.local)?,
+            endpoints: endpoints::Endpoints::default(),
+        });
+        queue::start(&broker);
+        files::start(&broker);
+        evaluations::start(&broker);
+        Ok(broker)
+    }
+}
+
+pub fn routes(config: &mut ServiceConfig, broker: &Data<Broker>) {
+    config
+        .app_data(Data::clone(broker))
+        .configure(jobs::routes)
+        .configure(files::routes)
+        .configure(providers::routes)
+        .configure(providers::kubernetes::routes)
+        .configure(secrets::routes)
+        .configure(endpoints::routes)
+        .configure(evaluations::routes);
+}

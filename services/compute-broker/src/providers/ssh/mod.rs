@@ -1,0 +1,9 @@
+//! Placeholder.
+
+pub(super) fn open(
+    _: super::Opening<'_>,
+) -> skillyard_platform::ApiResult<std::sync::Arc<dyn super::Provider>> {
+    Err(skillyard_platform::ApiError::bad_request(
+        "this kind is not built yet",
+    ))
+}

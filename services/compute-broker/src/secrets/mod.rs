@@ -1,0 +1,3 @@
+//! Placeholder.
+
+pub(crate) fn routes(_: &mut utoipa_actix_web::service_config::ServiceConfig) {}
