@@ -21,7 +21,7 @@ pub use dependencies::{Closure, Dependencies, DependencyFault, Need, Unmet};
 pub use event::{Cause, Channel, Event, Imported, Move, Origin, RecallState, Record};
 pub use id::{AgentId, MirrorId, ProjectId, ProviderId, RowId, Tag, TenantId, UserId};
 pub use item::{ItemName, SkillSpec, VersionRef};
-pub use job::{JobState, ProviderKind};
+pub use job::{BudgetHolder, JobState, ProviderKind};
 pub use scope::{Scope, ScopeId};
 pub use text::ParseError;
 pub use upstream::{Mirrored, Upstream};

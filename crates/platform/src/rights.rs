@@ -44,6 +44,10 @@ right!(
     Administer, Action::Administer
 );
 right!(
+    /// Lets an agent's job run.
+    ApproveJob, Action::ApproveJob
+);
+right!(
     /// Creates users and projects.
     AdministerTenant, |_| Action::AdministerTenant
 );

@@ -29,6 +29,16 @@ pub enum Action<'a> {
     },
     /// Decide proposals, and manage a project's members.
     Administer(&'a ScopeId),
+    /// Run a job in a project. One that is only proposed waits for a person, or spends a budget.
+    RunJob(&'a ScopeId),
+    /// Let a job run that waits for a person.
+    ApproveJob(&'a ScopeId),
+    /// Cancel a job that `owner` submitted, with a token of that `kind`.
+    CancelJob {
+        scope: &'a ScopeId,
+        owner: &'a UserId,
+        kind: TokenKind,
+    },
     /// Vouch, as the person, for what their saved login proposed.
     Confirm,
     /// Enable and disable skills for oneself.
@@ -123,6 +133,24 @@ fn judge(actor: &Actor, action: Action<'_>) -> Result<Verdict, Denial> {
             require(!(own && rules.second_reviewer), Denial::NeedsSecondReviewer)?;
         }
         Action::Administer(scope) => administer(actor, scope)?,
+        Action::RunJob(scope) => {
+            contribute(actor, scope)?;
+            if actor.kind.only_proposes() {
+                return Ok(Verdict::Propose);
+            }
+        }
+        Action::ApproveJob(scope) => {
+            contribute(actor, scope)?;
+            in_person(actor)?;
+        }
+        Action::CancelJob { scope, owner, kind } => {
+            contribute(actor, scope)?;
+            if *owner != actor.user.id {
+                administer(actor, scope)?;
+            } else if actor.kind.only_proposes() && !kind.only_proposes() {
+                in_person(actor)?;
+            }
+        }
         Action::Confirm => in_person(actor)?,
         Action::Personalize => {
             unlimited(actor)?;

@@ -152,6 +152,16 @@ fn the_role_table() {
         }),
         "-nnnnncn"
     );
+    assert_eq!(row(Action::RunJob(lab)), "-nyyyppy");
+    assert_eq!(row(Action::ApproveJob(lab)), "-nyyyncn");
+    for (owner, kind, expected) in [
+        ("u", TokenKind::Agent, "-nyyyyyy"),
+        ("u", TokenKind::Human, "-nyyyncy"),
+        ("other", TokenKind::Agent, "-nnyyncn"),
+    ] {
+        let (scope, owner) = (lab, &owner.parse().unwrap());
+        assert_eq!(row(Action::CancelJob { scope, owner, kind }), expected);
+    }
     assert_eq!(row(Action::OverseeTenant), "nnnnynyn");
     assert_eq!(row(Action::AdministerTenant), "nnnnyncn");
     assert_eq!(row(Action::Operate), "nnnnnnnn");
