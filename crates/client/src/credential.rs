@@ -96,16 +96,19 @@ impl AccessToken {
 
 /// Whether it is a JWT that no Skillyard registry issued.
 pub fn is_workload_token(token: &SecretString) -> bool {
+    issuer_of(token).is_some_and(|issuer| !issuer.starts_with(TenantId::ISSUER_PREFIX))
+}
+
+/// None for what is no JWT.
+fn issuer_of(token: &SecretString) -> Option<String> {
     #[derive(Deserialize)]
     struct Claims {
         iss: String,
     }
 
-    let claims = || {
-        let payload = token.expose_secret().split('.').nth(1)?;
-        serde_json::from_slice::<Claims>(&BASE64_URL_SAFE_NO_PAD.decode(payload).ok()?).ok()
-    };
-    claims().is_some_and(|claims| !claims.iss.starts_with("urn:skillyard:"))
+    let payload = token.expose_secret().split('.').nth(1)?;
+    let claims = serde_json::from_slice::<Claims>(&BASE64_URL_SAFE_NO_PAD.decode(payload).ok()?);
+    Some(claims.ok()?.iss)
 }
 
 /// A credential and its token of the moment, which a client's clones share.
@@ -155,6 +158,20 @@ impl Client {
     /// The token for another program to send now, renewed if it is about to end.
     pub async fn bearer_token(&self) -> Result<Option<SecretString>> {
         Ok(self.token().await?.map(|token| token.secret))
+    }
+
+    /// The tenant that its own token names, whatever a server may say. Only the first tenant has a
+    /// token that names none.
+    pub async fn tenant(&self) -> Result<TenantId> {
+        let named = |token: SecretString| match issuer_of(&token) {
+            Some(issuer) => issuer.strip_prefix(TenantId::ISSUER_PREFIX)?.parse().ok(),
+            None => TenantId::named_in_token(token.expose_secret()),
+        };
+        Ok(self
+            .bearer_token()
+            .await?
+            .and_then(named)
+            .unwrap_or_default())
     }
 
     /// The token to send now.

@@ -169,7 +169,7 @@ impl Actor {
     /// The registry as it syncs a mirror. It has no role, and sees no project and no person's skills.
     pub fn mirror() -> Self {
         let user = User {
-            id: "mirror@skillyard".parse().expect("a constant id"),
+            id: UserId::mirror(),
             admin: false,
             operator: false,
             service: true,

@@ -101,7 +101,26 @@ impl Default for TenantId {
     }
 }
 
+impl TenantId {
+    /// How an API token starts. The tenant follows, then `_` and this many random bytes, as hex.
+    pub const TOKEN_PREFIX: &str = "sky_";
+    pub const TOKEN_RANDOM_BYTES: usize = 20;
+    /// How the issuer of a tenant's JWTs starts.
+    pub const ISSUER_PREFIX: &str = "urn:skillyard:tenant:";
+
+    pub fn named_in_token(token: &str) -> Option<Self> {
+        let (tenant, random) = token.strip_prefix(Self::TOKEN_PREFIX)?.rsplit_once('_')?;
+        let is_whole = random.len() == 2 * Self::TOKEN_RANDOM_BYTES;
+        tenant.parse().ok().filter(|_| is_whole)
+    }
+}
+
 impl UserId {
+    /// Whom a mirror's sync is logged as. No account may take it.
+    pub fn mirror() -> Self {
+        Self("mirror@skillyard".into())
+    }
+
     /// The user that the first start creates.
     pub fn first_admin() -> Self {
         Self("admin".into())

@@ -100,6 +100,8 @@ pub enum BundleError {
     WrongId(ItemName),
     #[error("the registry sent `{0}`, which is not what was asked for")]
     Unasked(String),
+    #[error("the registry answered for tenant `{0}`, which is not your token's")]
+    OtherTenant(skillyard_domain::TenantId),
     #[error("the registry neither sent nor refused `{0}`")]
     Unanswered(ItemName),
     #[error("`{first}` and `{second}` would share the folder `{folder}`")]

@@ -13,7 +13,7 @@ use skillyard_signing::{
 };
 use skillyard_skill::{Digest, VersionId};
 
-use crate::{Error, Item, Listing, LockedKey, sys};
+use crate::{BundleError, Error, Item, Listing, LockedKey, sys};
 
 const FORMAT: &str = "trust-v1";
 /// Such a home, as many containers have, keeps no pin. Signatures and a lockfile's key still hold.
@@ -31,6 +31,7 @@ pub struct Trust {
     path: PathBuf,
     tenants: BTreeMap<TenantId, Known>,
     locked: Option<LockedKey>,
+    expected: Option<TenantId>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -63,6 +64,7 @@ impl Trust {
             tenants: read(&path)?,
             path,
             locked: None,
+            expected: None,
         })
     }
 
@@ -70,6 +72,13 @@ impl Trust {
     #[must_use]
     pub fn with_lock(self, locked: Option<LockedKey>) -> Self {
         Self { locked, ..self }
+    }
+
+    /// An answer that names another tenant is refused, or it could pass for a first use.
+    #[must_use]
+    pub fn expecting(self, tenant: TenantId) -> Self {
+        let expected = Some(tenant);
+        Self { expected, ..self }
     }
 
     pub fn address(&self) -> &str {
@@ -142,6 +151,9 @@ impl Trust {
     }
 
     pub(crate) fn check(&self, tenant: &TenantId, keys: &Keys) -> Result<(), Error> {
+        if self.expected.as_ref().is_some_and(|own| own != tenant) {
+            return Err(BundleError::OtherTenant(tenant.clone()).into());
+        }
         let known = self.tenants.get(tenant);
         self.require(tenant, keys, known.map(|it| it.key), "this machine")?;
         let is_settled = known.is_some_and(|it| it.confirmed);

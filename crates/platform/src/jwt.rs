@@ -41,7 +41,7 @@ pub struct Claims {
 
 /// The same on every replica, whatever its address.
 pub fn issuer(tenant: &TenantId) -> String {
-    format!("urn:skillyard:tenant:{tenant}")
+    format!("{}{tenant}", TenantId::ISSUER_PREFIX)
 }
 
 /// A key id starts with its tenant, which routes a JWT as a prefix routes an API token.

@@ -5,14 +5,13 @@ use secrecy::{ExposeSecret, SecretString};
 use skillyard_domain::TenantId;
 use skillyard_skill::Digest;
 
-const PREFIX: &str = "sky_";
 const REDACTED: &str = "REDACTED";
 const ID_ROUTES: [&str; 2] = ["/api/v1/tokens/", "/api/v1/links/"];
 const LINK_ROUTE: &str = "/links/";
-const RANDOM_BYTES: usize = 20;
 
 pub fn generate(tenant: &TenantId) -> std::io::Result<SecretString> {
-    Ok(format!("{PREFIX}{tenant}_{}", random_hex(RANDOM_BYTES)?).into())
+    let random = random_hex(TenantId::TOKEN_RANDOM_BYTES)?;
+    Ok(format!("{}{tenant}_{random}", TenantId::TOKEN_PREFIX).into())
 }
 
 /// That many bytes that nobody can guess, as hex.
@@ -29,7 +28,7 @@ pub fn hash(token: &SecretString) -> Digest {
 
 /// A token of any other form can only be the bootstrap token, which is the first tenant's.
 pub fn tenant_of(token: &SecretString) -> TenantId {
-    tenant_named_in(token.expose_secret()).unwrap_or_default()
+    TenantId::named_in_token(token.expose_secret()).unwrap_or_default()
 }
 
 /// Whether a token of our form stands anywhere in the text.
@@ -42,7 +41,10 @@ pub(crate) fn redacted(text: &str) -> String {
     let is_edge = |letter: char| !(letter.is_ascii_alphanumeric() || "_-".contains(letter));
     let pieces = text.split_inclusive(is_edge).flat_map(|piece| {
         let (word, edge) = piece.split_at(piece.trim_end_matches(is_edge).len());
-        [tenant_named_in(word).map_or(word, |_| REDACTED), edge]
+        [
+            TenantId::named_in_token(word).map_or(word, |_| REDACTED),
+            edge,
+        ]
     });
     pieces.collect()
 }
@@ -60,12 +62,4 @@ pub(crate) fn redacted_path(path: &str) -> String {
         Some(route) => format!("{route}{REDACTED}"),
         None => redacted(path),
     }
-}
-
-fn tenant_named_in(token: &str) -> Option<TenantId> {
-    let (tenant, random) = token.strip_prefix(PREFIX)?.rsplit_once('_')?;
-    tenant
-        .parse()
-        .ok()
-        .filter(|_| random.len() == 2 * RANDOM_BYTES)
 }

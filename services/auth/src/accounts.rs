@@ -36,7 +36,7 @@ pub(crate) async fn add_user(write: &mut Write, id: &UserId, standing: Standing)
         owner,
         created_at: write.at(),
     };
-    if insert_new(write.connection(), [row]).await? == 0 {
+    if *id == UserId::mirror() || insert_new(write.connection(), [row]).await? == 0 {
         return Err(ApiError::already_exists("user", id));
     }
     write.append(Event::UserCreated {

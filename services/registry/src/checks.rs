@@ -37,24 +37,8 @@ pub(crate) struct Vetted {
 
 impl Checked {
     /// Only a draft may fail the compile gate, and nothing may hold a sure credential.
+    /// What is waived passes, and a file that is live already is not `is_new`.
     pub fn new(
-        sent_as: &ItemName,
-        package: &Package,
-        inspection: &Inspection,
-        is_draft: bool,
-    ) -> Result<Self> {
-        Self::waiving(
-            sent_as,
-            package,
-            inspection,
-            is_draft,
-            &Waivers::default(),
-            |_| true,
-        )
-    }
-
-    /// As [`Self::new`], but for what is waived. A file that is live already is not `is_new`.
-    pub fn waiving(
         sent_as: &ItemName,
         package: &Package,
         inspection: &Inspection,

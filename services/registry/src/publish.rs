@@ -104,11 +104,17 @@ impl Registry {
         // One that is bound to fail still goes through the ledger, to report all its faults at once.
         let may_commit =
             !publication.dry_run && (publication.keep_going || publication.refused.is_empty());
+        // The ledger refuses what is recalled, and purged bytes must not reach the store meanwhile.
+        let recalls = proof.recalls().await?;
         let files = publication
             .requests
             .iter()
             .flat_map(|request| match &request.intent {
-                Intent::Store { checked, .. } if may_commit => checked.content().files.files(),
+                Intent::Store { checked, .. }
+                    if may_commit && recalls.get(proof.scope(), checked.content().id).is_none() =>
+                {
+                    checked.content().files.files()
+                }
                 _ => &[],
             });
         let room = if spool.is_empty() {

@@ -249,7 +249,7 @@ fn check(
     let package = Package::new(item.files, contents);
     let inspection = checks::inspect(&item.name, &package)?;
     let is_sent = |file: &FileEntry| spool.size_of(file.sha256).is_some();
-    let checked = Checked::waiving(
+    let checked = Checked::new(
         &item.name,
         &package,
         &inspection,

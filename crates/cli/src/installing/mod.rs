@@ -90,7 +90,7 @@ impl Installing {
         owner: Option<Owner>,
     ) -> Result<()> {
         let address = client.address().to_string();
-        let trust = trust_in(&address)?;
+        let trust = trust_in(&address)?.expecting(client.tenant().await?);
         let mut request = self
             .with(move |it| Ok(it.prepare(&address, request)))
             .await?;

@@ -88,7 +88,8 @@ impl Fetcher<'_> {
         let address = address.to_string();
         request.scope = request.scope.or(scope);
         request.have = self.held(source, &address);
-        let trust = trust_in(&address)?.with_lock(self.locked_key(source).cloned());
+        let trust = trust_in(&address)?.expecting(client.tenant().await?);
+        let trust = trust.with_lock(self.locked_key(source).cloned());
         request.have_envelopes = trust.marks(&request.have);
         let source = source.map(str::to_owned);
         let stream = client.bundle(&request).await.inspect_err(|error| {

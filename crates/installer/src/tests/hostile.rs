@@ -167,3 +167,14 @@ fn a_stream_cut_anywhere_leaves_each_skill_old_or_new() {
         assert!(home.install(&new).stopped.is_empty());
     }
 }
+
+#[test]
+fn an_answer_for_another_tenant_is_no_first_use() {
+    let home = Home::new();
+    let trust = crate::Trust::load(home.options.data_dir.as_deref(), REGISTRY).unwrap();
+    let trust = trust.expecting("acme".parse().unwrap());
+    let stream = Cursor::new(frames(&[version("pdf", 1)], &[]).concat());
+    let refused = Download::open_trusting(&trust, &everything(), None, stream);
+    let error = refused.err().unwrap().to_string();
+    assert!(error.contains("not your token's"), "{error}");
+}

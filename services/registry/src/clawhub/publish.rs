@@ -26,6 +26,7 @@ use crate::{
     error::{Error, Result},
     lookup::Located,
     routes::put::{rules, storing, the_one},
+    scanning::Waivers,
 };
 
 /// The client's other fields, such as `changelog`, are not kept.
@@ -61,7 +62,8 @@ pub(super) async fn clawhub_publish(
     let limits = registry.limits;
     let files = uploaded(&proof, &body.files, limits).await?;
     let (name, seen) = body.checked()?;
-    let (checked, sent) = web::block(move || read(&name, files, limits)).await??;
+    let waivers = Waivers::load(&proof).await?;
+    let (checked, sent) = web::block(move || read(&name, files, limits, &waivers)).await??;
     let name = checked.name().clone();
 
     let live = match registry.locate(&proof, &name, None).await {
@@ -148,10 +150,18 @@ fn read(
     name: &ItemName,
     files: Vec<(String, Bytes, bool)>,
     limits: Limits,
+    waivers: &Waivers,
 ) -> Result<(Checked, Package)> {
     let report = intake::read_files(files, name.bare().as_str(), &rules(limits));
     let found = the_one(name, report)?;
-    let checked = Checked::new(name, &found.package, &found.inspection, false)?;
+    let checked = Checked::new(
+        name,
+        &found.package,
+        &found.inspection,
+        false,
+        waivers,
+        |_| true,
+    )?;
     Ok((checked, found.package))
 }
 

@@ -179,7 +179,7 @@ fn check(arrival: &Arrival, waivers: &Waivers) -> Result<Checked> {
         inspection,
         ..
     } = arrival;
-    let check_as = |name| Checked::waiving(name, package, inspection, false, waivers, |_| true);
+    let check_as = |name| Checked::new(name, package, inspection, false, waivers, |_| true);
     if name.bare().portable() == inspection.name.portable() {
         return check_as(name);
     }

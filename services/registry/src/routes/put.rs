@@ -132,7 +132,7 @@ fn read(
         inspection,
         ..
     } = the_one(name, report)?;
-    let checked = Checked::waiving(name, &package, &inspection, draft, waivers, |_| true)?;
+    let checked = Checked::new(name, &package, &inspection, draft, waivers, |_| true)?;
     let findings = skillyard_scan::scan(&package, |_| true);
     let open = findings.iter().filter(|finding| !waivers.covers(finding));
     let mut warnings = inspection.warnings;

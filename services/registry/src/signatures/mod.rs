@@ -11,8 +11,8 @@ pub(crate) use serve::Signer;
 use skillyard_db::{TenantTable, insert_new, upsert};
 use skillyard_domain::{Cause, Move, ScopeId, TenantId};
 use skillyard_platform::Transaction;
-use skillyard_signing::{Envelope, KeyChain, Statement};
-use tables::{key, signature};
+use skillyard_signing::{Envelope, Statement};
+use tables::signature;
 use utoipa_actix_web::service_config::ServiceConfig;
 
 use crate::{Registry, error::Result};
@@ -64,16 +64,6 @@ impl Registry {
         }
         Ok(upsert(db, keyring.sign(made).await?).await?)
     }
-}
-
-/// None if nothing was ever signed. Read it in one snapshot with [`envelopes_of`], and its current
-/// key verifies them all.
-pub(crate) async fn key_chain(
-    db: &impl ConnectionTrait,
-    tenant: &TenantId,
-) -> Result<Option<KeyChain>> {
-    let row = key::Entity::of(tenant).one(db).await?;
-    Ok(row.map(|row| row.chain.0))
 }
 
 /// Of every activation in a scope, by name and then oldest first.

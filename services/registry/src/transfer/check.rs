@@ -133,7 +133,7 @@ impl Checker<'_> {
             ItemName::Skill(_) => ItemName::Skill(inspection.name.clone()),
             ItemName::Collection(_) => name.clone(),
         };
-        Checked::waiving(&declared, &package, &inspection, true, self.waivers, |_| {
+        Checked::new(&declared, &package, &inspection, true, self.waivers, |_| {
             true
         })
     }

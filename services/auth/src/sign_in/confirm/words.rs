@@ -1,6 +1,7 @@
 //! A request, in words that a person can judge.
 
 use serde_json::Value;
+use skillyard_platform::token;
 
 use super::request::Request;
 use crate::sign_in::page::Shown;
@@ -9,6 +10,7 @@ const GIVES_ACCESS: &str =
     "This gives someone or something access. Go on only if you asked for it yourself.";
 const SENDS_DATA: &str = "This decides where the tenant's events are sent. Check the address.";
 const UNSEEN: &str = "This acts at once with your rights and may make code live. Its content is not reviewed on this page.";
+const SECRET_FIELDS: [&str; 4] = ["credential", "private_key", "token", "value"];
 const UNKNOWN: &str =
     "This page has no words for this request. Read it below, and decline if in doubt.";
 
@@ -29,7 +31,7 @@ pub(super) fn describe(request: &Request) -> Words {
     let is_decision = request.route() == ["decisions"];
     let body = body
         .filter(|(name, value)| !(value.is_null() || is_decision && *name != "comment"))
-        .map(|(name, value)| (Shown::line(name), Shown::line(text(value))));
+        .map(|(name, value)| (Shown::line(name), Shown::line(discreet(name, value))));
     Words {
         summary: Shown::line(summary),
         caution,
@@ -100,6 +102,47 @@ fn summary(request: &Request) -> (String, Option<&'static str>) {
         ("POST", ["webhooks", id, "test"]) => {
             plain(format!("Send a test event to the webhook {id}"))
         }
+        ("PUT", ["mirrors", id]) => plain(format!("Let the mirror {id} follow this source")),
+        ("DELETE", ["mirrors", id]) => plain(format!(
+            "Remove the mirror {id}, and take its skills out of use"
+        )),
+        ("POST", ["mirrors", id, "sync"]) => plain(format!("Sync the mirror {id}")),
+        ("PUT", ["scanner"]) => (
+            format!("Send every new version to {}", field("url")),
+            Some(SENDS_DATA),
+        ),
+        ("DELETE", ["scanner"]) => {
+            plain("Stop holding new versions for the tenant's scanner".into())
+        }
+        ("POST", ["scanner", "waivers"]) => {
+            plain("Waive a finding, wherever that line stands".into())
+        }
+        ("DELETE", ["scanner", "waivers", id]) => plain(format!("Take back the waiver of {id}")),
+        ("POST", ["scanner", "overrides"]) => {
+            plain("Let a version past the tenant's scanner".into())
+        }
+        ("POST", ["signing-key", "rotate"]) => {
+            plain("Sign activations with a new key from now on".into())
+        }
+        ("POST", ["recalls"]) => plain(format!(
+            "Recall {}@{} from every scope that you administer",
+            field("name"),
+            field("version")
+        )),
+        ("POST", ["recalls", "lift"]) => plain(format!(
+            "Lift the recall of {}@{}",
+            field("name"),
+            field("version")
+        )),
+        ("POST", ["recalls", "clear"]) => plain(format!(
+            "Let another scope's {} be seen again",
+            field("name")
+        )),
+        ("POST", ["purges"]) => plain(format!(
+            "Erase the bytes of {}@{} for good",
+            field("name"),
+            field("version")
+        )),
         (_, route) if route.contains(&"skills") => ("Change a skill directly".into(), Some(UNSEEN)),
         _ => (
             format!("Send {} {}", request.method, request.path),
@@ -116,6 +159,17 @@ fn ruling(verb: &str) -> String {
         _ => "Make what follows your own change. It goes live if your role allows, and else waits for an administrator",
     }
     .into()
+}
+
+/// A page stays in the browser's history, and on the screen.
+fn discreet(name: &str, value: &Value) -> String {
+    let text = text(value);
+    let has_password =
+        url::Url::parse(text.trim_start_matches("git+")).is_ok_and(|url| url.password().is_some());
+    match SECRET_FIELDS.contains(&name) || has_password || token::appears_in(&text) {
+        true => "(hidden)".to_owned(),
+        false => text,
+    }
 }
 
 fn text(value: &Value) -> String {
