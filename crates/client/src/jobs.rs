@@ -1,1 +1,143 @@
-//! Placeholder.
+//! Jobs, with their inputs, logs and outputs.
+
+use std::{path::Path, sync::Arc};
+
+use bytes::Bytes;
+use futures_util::TryStreamExt;
+use reqwest::{
+    Body, Method, RequestBuilder, Response,
+    header::{CONTENT_LENGTH, HeaderMap},
+};
+use skillyard_api::{Job, JobHistory, JobList, SubmitJob, Uploaded};
+use skillyard_domain::{JobState, ProjectId, RowId};
+use skillyard_skill::SkillPath;
+use tokio::{fs::File, io::AsyncReadExt, sync::Notify, time::timeout};
+use tokio_util::io::ReaderStream;
+
+use crate::{Client, Error, Result, http::IDLE_TIMEOUT, retry::Effect};
+
+const CHUNK_BYTES: usize = 256 << 10;
+
+/// The jobs of one project.
+#[derive(Debug, Clone)]
+pub struct Jobs {
+    client: Client,
+    project: ProjectId,
+}
+
+/// A log or an output on its way from the broker.
+#[derive(Debug)]
+pub struct JobBytes {
+    client: Client,
+    response: Response,
+}
+
+impl JobBytes {
+    pub async fn chunk(&mut self) -> Result<Option<Bytes>> {
+        self.client.in_time(self.response.chunk()).await
+    }
+}
+
+impl Client {
+    pub fn jobs(&self, project: ProjectId) -> Jobs {
+        Jobs {
+            client: self.clone(),
+            project,
+        }
+    }
+}
+
+impl Jobs {
+    pub fn project(&self) -> &ProjectId {
+        &self.project
+    }
+
+    /// The same `key` and body again give the first job.
+    pub async fn submit(&self, job: &SubmitJob, key: Option<&str>) -> Result<Job> {
+        let mut request = self.request(Method::POST, &["jobs"]).json(job);
+        if let Some(key) = key {
+            request = request.header("Idempotency-Key", key);
+        }
+        self.client.fetch(request).await
+    }
+
+    /// The newest `limit`.
+    pub async fn list(&self, state: Option<JobState>, limit: u64) -> Result<JobList> {
+        let request = self.request(Method::GET, &["jobs"]);
+        let request = request.query(&[("state", state)]);
+        self.client.fetch(request.query(&[("limit", limit)])).await
+    }
+
+    pub async fn get(&self, id: &RowId) -> Result<Job> {
+        let request = self.request(Method::GET, &["jobs", id.as_str()]);
+        self.client.fetch(request).await
+    }
+
+    pub async fn history(&self, id: &RowId) -> Result<JobHistory> {
+        let request = self.request(Method::GET, &["jobs", id.as_str(), "history"]);
+        self.client.fetch(request).await
+    }
+
+    pub async fn cancel(&self, id: &RowId) -> Result<Job> {
+        let request = self.request(Method::POST, &["jobs", id.as_str(), "cancel"]);
+        self.client.fetch(request).await
+    }
+
+    pub async fn approve(&self, id: &RowId) -> Result<Job> {
+        let request = self.request(Method::POST, &["jobs", id.as_str(), "approve"]);
+        self.client.fetch(request).await
+    }
+
+    /// From byte `offset`: what there is, or with `follow` all that comes until the job ends.
+    pub async fn log(&self, id: &RowId, offset: u64, follow: bool) -> Result<JobBytes> {
+        let request = self.request(Method::GET, &["jobs", id.as_str(), "logs"]);
+        let request = request.query(&[("offset", offset)]);
+        self.stream(request.query(&[("follow", follow)])).await
+    }
+
+    /// The caller checks it against the job's hash.
+    pub async fn output(&self, id: &RowId, path: &SkillPath) -> Result<JobBytes> {
+        let mut route = vec!["jobs", id.as_str(), "outputs"];
+        route.extend(path.segments());
+        self.stream(self.request(Method::GET, &route)).await
+    }
+
+    /// Stores a file for a job to name as an input.
+    pub async fn upload(&self, file: &Path) -> Result<Uploaded> {
+        let client = &self.client;
+        let attempt = |headers| self.send_file(headers, file);
+        let response = client.authenticated(Effect::Change, attempt).await?;
+        client.decode(client.accept(response).await?).await
+    }
+
+    async fn send_file(&self, headers: HeaderMap, path: &Path) -> Result<Response> {
+        let file = File::open(path).await.map_err(Error::setup)?;
+        let size = file.metadata().await.map_err(Error::setup)?.len();
+        let progress = Arc::new(Notify::new());
+        let notifier = Arc::clone(&progress);
+        let chunks = ReaderStream::with_capacity(file.take(size), CHUNK_BYTES)
+            .inspect_ok(move |_| notifier.notify_one());
+        let sending = self
+            .request(Method::POST, &["job-inputs"])
+            .headers(headers)
+            .header(CONTENT_LENGTH, size)
+            .body(Body::wrap_stream(chunks));
+        let stalled = async { while timeout(IDLE_TIMEOUT, progress.notified()).await.is_ok() {} };
+        tokio::select! {
+            response = sending.send() => response.map_err(|error| self.client.transport_error(&error)),
+            () = stalled => Err(self.client.silence()),
+        }
+    }
+
+    async fn stream(&self, request: RequestBuilder) -> Result<JobBytes> {
+        Ok(JobBytes {
+            response: self.client.send(request).await?,
+            client: self.client.clone(),
+        })
+    }
+
+    fn request(&self, method: Method, route: &[&str]) -> RequestBuilder {
+        let route = [&["projects", self.project.as_str()], route].concat();
+        self.client.request(method, &route)
+    }
+}

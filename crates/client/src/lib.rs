@@ -39,8 +39,10 @@ pub use confirm::Waiting;
 pub use credential::{
     AccessToken, Credential, SaveSignIn, SignIn, SignInStore, Source, is_workload_token,
 };
+pub use endpoints::EndpointAnswer;
 pub use error::{Cause, Error, Result};
 pub use events::{Feed, FeedEvent};
+pub use jobs::{JobBytes, Jobs};
 pub use oauth::DeviceCode;
 pub use transfer::Export;
 
