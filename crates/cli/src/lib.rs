@@ -52,13 +52,18 @@ pub struct Globals {
 /// How a command ended.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Exit {
-    Success = 0,
+    Success,
     /// Refused or failed, in whole or in part. The command has said why.
-    Failure = 1,
-    Usage = 2,
+    Failure,
+    Usage,
+    /// That of a job.
+    Status(u8),
 }
 
 impl Exit {
+    /// As a shell reports Ctrl-C.
+    pub(crate) const INTERRUPTED: Self = Self::Status(130);
+
     pub(crate) fn success_if(done: bool) -> Self {
         if done { Self::Success } else { Self::Failure }
     }
@@ -66,7 +71,12 @@ impl Exit {
 
 impl From<Exit> for ExitCode {
     fn from(exit: Exit) -> Self {
-        Self::from(exit as u8)
+        Self::from(match exit {
+            Exit::Success => 0,
+            Exit::Failure => 1,
+            Exit::Usage => 2,
+            Exit::Status(status) => status,
+        })
     }
 }
 

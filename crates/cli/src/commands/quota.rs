@@ -70,7 +70,7 @@ pub(crate) async fn run(
     Ok(Exit::Success)
 }
 
-fn parse_size(text: &str) -> Result<u64, &'static str> {
+pub(super) fn parse_size(text: &str) -> Result<u64, &'static str> {
     let (number, shift) = [("KiB", 10), ("MiB", 20), ("GiB", 30), ("TiB", 40)]
         .into_iter()
         .find_map(|(unit, shift)| Some((text.strip_suffix(unit)?, shift)))
