@@ -109,6 +109,12 @@ pub struct Job {
     pub image: Option<String>,
     pub timeout_s: u64,
     pub intent: Option<String>,
+    /// What the broker itself runs it for, such as `evaluation`.
+    pub purpose: Option<String>,
+    /// The names of those that it is given.
+    pub secrets: Vec<String>,
+    #[schema(value_type = Vec<String>)]
+    pub inputs: Vec<SkillPath>,
     pub outputs: Vec<JobOutput>,
     pub submitted_by: UserId,
     pub submitter_kind: TokenKind,

@@ -88,7 +88,11 @@ impl FromStr for BudgetHolder {
         match text.split_once(':') {
             Some(("agent", id)) => id.parse().map(Self::Agent),
             Some(("user", id)) => id.parse().map(Self::User),
-            _ => Err(ParseError::new(text, "holder", "use `agent:ID` or `user:ID`")),
+            _ => Err(ParseError::new(
+                text,
+                "holder",
+                "use `agent:ID` or `user:ID`",
+            )),
         }
     }
 }

@@ -130,6 +130,11 @@ impl Download {
         &self.keys
     }
 
+    /// As the registry listed them, in the order of the offers.
+    pub fn listed(&self) -> &[Bundled] {
+        &self.listed
+    }
+
     pub fn offers(&self) -> &[Offer] {
         &self.offers
     }

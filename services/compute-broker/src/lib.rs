@@ -32,8 +32,9 @@ pub struct Broker {
     platform: Data<Platform>,
     files: files::Files,
     queue: queue::Queue,
+    pinner: jobs::Pinner,
+    providers: providers::Opened,
     local: providers::local::Host,
-    endpoints: endpoints::Endpoints,
 }
 
 impl Broker {
@@ -47,8 +48,9 @@ impl Broker {
             platform: Data::clone(platform),
             files: files::Files::new(platform, store, &settings.files),
             queue: queue::Queue::new(&settings.queue),
+            pinner: jobs::Pinner::default(),
+            providers: providers::Opened::default(),
             local: providers::local::Host::new(shared, &settings.local)?,
-            endpoints: endpoints::Endpoints::default(),
         });
         queue::start(&broker);
         files::start(&broker);
@@ -61,6 +63,7 @@ pub fn routes(config: &mut ServiceConfig, broker: &Data<Broker>) {
     config
         .app_data(Data::clone(broker))
         .configure(jobs::routes)
+        .configure(queue::routes)
         .configure(files::routes)
         .configure(providers::routes)
         .configure(providers::kubernetes::routes)

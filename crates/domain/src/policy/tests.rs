@@ -17,6 +17,7 @@ const BY_AGENT: Content = Content {
 };
 const TWO: Rules = Rules {
     second_reviewer: true,
+    ratchet: false,
 };
 
 fn actor(role: Option<Role>, admin: bool, kind: TokenKind) -> Actor {
