@@ -97,3 +97,133 @@ fn has_extension(path: &SkillPath, extensions: &[&str]) -> bool {
     let parts = path.file_name().rsplit_once('.');
     parts.is_some_and(|(_, extension)| extensions.contains(&extension))
 }
+
+#[cfg(test)]
+mod tests {
+    use skillyard_api::InputContent;
+    use skillyard_skill::{Digest, FileEntry};
+
+    use super::*;
+
+    fn job(command: &str) -> SubmitJob {
+        SubmitJob {
+            command: command.split_whitespace().map(Into::into).collect(),
+            ..SubmitJob::default()
+        }
+    }
+
+    fn checked(job: &SubmitJob) -> Result<(), NotAScript> {
+        let entry = |path: &str| FileEntry {
+            path: path.parse().unwrap(),
+            sha256: Digest::of(b""),
+            size: 0,
+            executable: path.starts_with("bin/"),
+        };
+        let files = ["SKILL.md", "a/t.py", "t.sh", "bin/t", "bin/a=b"].map(entry);
+        check(job, &Manifest::new(files.into()).unwrap())
+    }
+
+    #[test]
+    fn a_script_may_have_any_arguments() {
+        for command in [
+            "python3 skill:a/t.py -c x",
+            "sh skill:t.sh",
+            "skill:bin/t -e",
+        ] {
+            assert_eq!(checked(&job(command)), Ok(()), "{command}");
+        }
+    }
+
+    #[test]
+    fn nothing_comes_before_the_script_but_a_known_interpreter() {
+        for command in [
+            "",
+            "python3",
+            "python3 -i skill:a/t.py",
+            "sh -c env skill:t.sh",
+            "env skill:bin/t",
+            "./python3 skill:a/t.py",
+            "/usr/bin/python3 skill:a/t.py",
+            "python3 a/t.py",
+            "python3 ../skills/x/a/t.py",
+            "python3 skill:../../work/t.py",
+            "python3 skill:/a/t.py",
+        ] {
+            assert_eq!(
+                checked(&job(command)),
+                Err(NotAScript::Command),
+                "{command}"
+            );
+        }
+    }
+
+    #[test]
+    fn the_script_is_a_file_of_the_interpreters_own_kind() {
+        for command in [
+            "sh skill:SKILL.md",
+            "sh skill:a/t.py",
+            "skill:t.sh",
+            "skill:bin/a=b env",
+        ] {
+            let refusal = checked(&job(command));
+            assert!(
+                matches!(refusal, Err(NotAScript::WrongKind(_))),
+                "{command}"
+            );
+        }
+        assert_eq!(
+            checked(&job("python3 skill:a")),
+            Err(NotAScript::NoFile("a".into()))
+        );
+    }
+
+    #[test]
+    fn the_submitter_brings_no_image_and_no_code() {
+        let with_input = |path: &str, executable| {
+            let input = JobInput {
+                path: path.parse().unwrap(),
+                executable,
+                content: InputContent::Text(String::new()),
+            };
+            checked(&SubmitJob {
+                inputs: vec![input],
+                ..job("skill:bin/t")
+            })
+        };
+        for path in ["data.csv", "inputs/any.py", "inputs/a/.b"] {
+            assert_eq!(with_input(path, false), Ok(()), "{path}");
+            assert!(with_input(path, true).is_err(), "{path}");
+        }
+        for path in [
+            "os.py",
+            "os.pyc",
+            "a.so",
+            ".bashrc",
+            ".a.csv",
+            ".local/a.csv",
+            "package.json",
+            "inputs.py",
+            "Makefile",
+            "model.pkl",
+            "a.csv/b.py",
+        ] {
+            assert!(with_input(path, false).is_err(), "{path}");
+        }
+        let image = Some("mine".into());
+        assert_eq!(
+            checked(&SubmitJob {
+                image,
+                ..job("skill:bin/t")
+            }),
+            Err(NotAScript::Image)
+        );
+    }
+
+    #[test]
+    fn only_a_path_inside_the_skill_is_resolved() {
+        let command = job("python3 skill:a/t.py skill:../b x").command;
+        let resolved = resolve_command(&command, Some("s")).join(" ");
+        assert_eq!(resolved, "python3 ../skills/s/a/t.py skill:../b x");
+        assert_eq!(resolve_command(&command, None), command);
+    }
+}
