@@ -22,6 +22,8 @@ mod install;
 mod installed;
 mod inventory;
 mod job;
+#[cfg(unix)]
+mod job_pod;
 mod key;
 mod link;
 mod list;
@@ -216,6 +218,10 @@ pub enum Command {
     Eval(eval::Args),
     /// Show how a skill's real runs went, by version
     Insights(insights::Args),
+    /// The steps of a job's pod on Kubernetes
+    #[cfg(unix)]
+    #[command(subcommand, hide = true)]
+    JobPod(job_pod::Command),
     /// Print a shell's completion script
     Completions(completions::Args),
 }
@@ -293,6 +299,8 @@ impl Command {
             Self::Endpoint(args) => endpoint::run(args, ctx).await,
             Self::Eval(args) => eval::run(args, ctx).await,
             Self::Insights(args) => insights::run(args, ctx).await,
+            #[cfg(unix)]
+            Self::JobPod(command) => job_pod::run(command).await,
             Self::Completions(args) => completions::run(args, ctx, root()),
         }
     }

@@ -5,13 +5,14 @@ mod guard;
 #[cfg(test)]
 mod tests;
 
-use std::{error::Error, iter::successors, time::Duration};
+use std::{error::Error, iter::successors, net::SocketAddr, time::Duration};
 
 use address::Transport;
 use bytes::{Bytes, BytesMut};
 use guard::Guard;
 use reqwest::{
-    Client, ClientBuilder, IntoUrl, Method, Request, RequestBuilder, Response, header, redirect,
+    Certificate, Client, ClientBuilder, IntoUrl, Method, Request, RequestBuilder, Response, header,
+    redirect,
 };
 use tokio::{sync::OnceCell, time::timeout};
 use url::Url;
@@ -66,6 +67,21 @@ impl Outbound {
         })
     }
 
+    /// Under the same rules for addresses, but trusting only these authorities, given as PEM.
+    pub fn trusting(&self, authorities: &str) -> Result<Self, OutboundError> {
+        let roots = Certificate::from_pem_bundle(authorities.as_bytes())?;
+        if roots.is_empty() {
+            return Err(OutboundError::Failed("there is no certificate".into()));
+        }
+        let tls = guarded(Guard::new(Transport::Tls, &self.allowed)).tls_certs_only(roots);
+        Ok(Self {
+            allowed: self.allowed.clone(),
+            inert: self.inert.clone(),
+            plain: self.plain.clone(),
+            tls: tls.build()?.into(),
+        })
+    }
+
     /// Build it, and give it to [`Self::send`].
     pub fn request(&self, method: Method, url: impl IntoUrl) -> RequestBuilder {
         self.inert.request(method, url)
@@ -79,6 +95,14 @@ impl Outbound {
             found.map_err(|_| OutboundError::TimedOut)??;
         }
         Ok(())
+    }
+
+    /// Where a protocol that encrypts and knows its peer, as SSH does, may connect to reach a host.
+    pub async fn addresses(&self, host: &str, port: u16) -> Result<Vec<SocketAddr>, OutboundError> {
+        let guard = Guard::new(Transport::Tls, &self.allowed);
+        let found = timeout(CONNECT_TIME, guard.addresses_of(host)).await;
+        let found = found.map_err(|_| OutboundError::TimedOut)??.into_iter();
+        Ok(found.map(|it| SocketAddr::new(it.ip(), port)).collect())
     }
 
     /// Follows the redirects of a GET. For any other method a redirect is the answer.
@@ -107,7 +131,8 @@ impl Outbound {
         Ok(body.freeze())
     }
 
-    async fn client_for(&self, url: &Url) -> Result<&Client, OutboundError> {
+    /// It follows no redirect. It is cleared for this URL, and must be sent to no other.
+    pub async fn client_for(&self, url: &Url) -> Result<&Client, OutboundError> {
         let guard = Guard::for_url(url, &self.allowed)?;
         if guard.transport == Transport::Plain {
             return Ok(&self.plain);
