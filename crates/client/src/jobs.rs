@@ -61,11 +61,12 @@ impl Jobs {
         self.client.fetch(request).await
     }
 
-    /// The newest `limit`.
-    pub async fn list(&self, state: Option<JobState>, limit: u64) -> Result<JobList> {
+    /// One page, newest first.
+    pub async fn list(&self, state: Option<JobState>, offset: u64, limit: u64) -> Result<JobList> {
         let request = self.request(Method::GET, &["jobs"]);
         let request = request.query(&[("state", state)]);
-        self.client.fetch(request.query(&[("limit", limit)])).await
+        let page = [("offset", offset), ("limit", limit)];
+        self.client.fetch(request.query(&page)).await
     }
 
     pub async fn get(&self, id: &RowId) -> Result<Job> {
@@ -85,6 +86,12 @@ impl Jobs {
 
     pub async fn approve(&self, id: &RowId) -> Result<Job> {
         let request = self.request(Method::POST, &["jobs", id.as_str(), "approve"]);
+        self.client.fetch(request).await
+    }
+
+    /// Frees the slot of a job whose provider cannot be asked.
+    pub async fn abandon(&self, id: &RowId) -> Result<Job> {
+        let request = self.request(Method::POST, &["jobs", id.as_str(), "abandon"]);
         self.client.fetch(request).await
     }
 

@@ -36,8 +36,9 @@ impl Server {
         Self { session, added }
     }
 
-    fn tools(&self) -> impl Iterator<Item = &Tool> {
-        tools::COMMON.iter().chain(&self.added)
+    fn tools(&self, with_jobs: bool) -> impl Iterator<Item = &Tool> {
+        let jobs = tools::JOBS.iter().filter(move |_| with_jobs);
+        tools::COMMON.iter().chain(&self.added).chain(jobs)
     }
 }
 
@@ -54,7 +55,8 @@ impl ServerHandler for Server {
     }
 
     async fn list_tools(&self, _: Page, _: Context) -> Answer<ListToolsResult> {
-        let tools = self.tools().map(|tool| tool.listing.clone());
+        let tools = self.tools(self.session.can_run_jobs().await);
+        let tools = tools.map(|tool| tool.listing.clone());
         Ok(ListToolsResult::with_all_items(tools.collect()))
     }
 
@@ -63,7 +65,9 @@ impl ServerHandler for Server {
         request: CallToolRequestParams,
         context: Context,
     ) -> Answer<CallToolResponse> {
-        let tool = self.tools().find(|tool| tool.listing.name == request.name);
+        let tool = self
+            .tools(true)
+            .find(|tool| tool.listing.name == request.name);
         let tool = tool.ok_or_else(|| {
             ErrorData::invalid_params(format!("there is no tool `{}`", request.name), None)
         })?;

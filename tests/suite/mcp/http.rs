@@ -71,7 +71,8 @@ fn the_tools_that_touch_a_machine_are_not_served() {
             "skill_status",
             "skill_history",
             "rollback_skill_version",
-            "edit_skill"
+            "edit_skill",
+            "report_skill_outcome"
         ]
     );
     let reply = peer.reply("tools/call", json!({ "name": "run_skill_script" }));

@@ -3,7 +3,7 @@
 mod clients;
 mod http;
 mod local;
-mod peer;
+pub mod peer;
 mod proposing;
 mod reading;
 mod resources;

@@ -1,6 +1,8 @@
 //! What a tool is, and the ones that every transport has.
 
 mod edit;
+mod jobs;
+mod outcome;
 mod read;
 mod versions;
 
@@ -19,9 +21,10 @@ use rmcp::{
 use serde::de::DeserializeOwned;
 use skillyard_api::MAX_EXCERPT_CHARS;
 
+pub(crate) use self::jobs::JOBS;
 use crate::{Error, Result, Session};
 
-pub(crate) static COMMON: LazyLock<[Tool; 8]> = LazyLock::new(|| {
+pub(crate) static COMMON: LazyLock<[Tool; 9]> = LazyLock::new(|| {
     use Effect::{Adds, Reads};
     [
         Tool::new(
@@ -71,6 +74,12 @@ pub(crate) static COMMON: LazyLock<[Tool; 8]> = LazyLock::new(|| {
             Adds,
             edit::edit,
             "Propose a change to one file of the live version, or a new skill by writing its SKILL.md. Nothing changes until a person approves, so edits do not build on each other.",
+        ),
+        Tool::new(
+            "report_skill_outcome",
+            Adds,
+            outcome::report,
+            "After using a skill, report whether it worked, so that it can be improved.",
         ),
     ]
 });

@@ -10,6 +10,7 @@ mod submit;
 use std::path::PathBuf;
 
 use anyhow::Result;
+use clap::value_parser;
 use skillyard_api::Job;
 use skillyard_domain::{JobState, ProjectId, RowId, Scope};
 
@@ -44,8 +45,12 @@ enum Command {
         state: Option<JobState>,
 
         /// List at most this many
-        #[arg(long, default_value_t = 50, value_name = "N")]
+        #[arg(long, default_value_t = 50, value_name = "N", value_parser = value_parser!(u64).range(1..=200))]
         limit: u64,
+
+        /// Skip this many
+        #[arg(long, default_value_t = 0, value_name = "N")]
+        offset: u64,
     },
     /// Show a job, its outputs and its history
     Show(Named),
@@ -62,6 +67,8 @@ enum Command {
     Cancel(Named),
     /// Let a job that waits for approval run
     Approve(Named),
+    /// Give up on a job whose provider cannot be asked, and free its slot
+    Abandon(Named),
     /// Save a job's outputs
     Download {
         #[command(flatten)]
@@ -89,7 +96,11 @@ pub(crate) async fn run(args: Args, ctx: &Context) -> Result<Exit> {
     let find = async |Named { id }| jobs.get(&id).await.if_missing(SEE_JOBS);
     match args.command {
         Command::Run(args) => return submit::run(*args, jobs, printer).await,
-        Command::List { state, limit } => show::list(&jobs.list(state, limit).await?, printer),
+        Command::List {
+            state,
+            limit,
+            offset,
+        } => show::list(&jobs.list(state, offset, limit).await?, printer),
         Command::Show(job) => {
             let job = find(job).await?;
             show::job(&job, &jobs.history(&job.id).await?, printer);
@@ -125,6 +136,13 @@ pub(crate) async fn run(args: Args, ctx: &Context) -> Result<Exit> {
             let job = jobs.approve(&id).await.if_missing(SEE_JOBS)?;
             printer.json(&job);
             printer.status("Approved", format_args!("job {id}: {}", show::words(&job)));
+        }
+        Command::Abandon(Named { id }) => {
+            printer.json(&jobs.abandon(&id).await.if_missing(SEE_JOBS)?);
+            printer.status(
+                "Abandoned",
+                format_args!("job {id}, which may still be running"),
+            );
         }
         Command::Download { job, dir, force } => {
             let job = find(job).await?;

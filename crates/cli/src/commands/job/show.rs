@@ -24,8 +24,8 @@ pub(super) fn list(list: &JobList, printer: &Printer) {
     });
     let header = ["JOB", "STATE", "PROVIDER", "BY", "SUBMITTED", "COMMAND"];
     render::list(printer, list, header, rows, "there are no such jobs");
-    if list.next_offset.is_some() {
-        printer.hint("There are older ones; raise `--limit` to see them");
+    if let Some(next) = list.next_offset {
+        printer.hint(format_args!("See older ones with `--offset {next}`"));
     }
 }
 
