@@ -154,8 +154,18 @@ impl View {
 impl<'a> Entry<'a> {
     /// A skill whose collection is not live, or is off while the skill is on, stands by itself.
     pub fn collection(&self) -> Option<&'a SkillName> {
-        let collection = self.view.in_scope(self.scope, &self.collection_key()?)?;
-        Some(collection.live.name.bare())
+        let key = self.collection_key()?;
+        if let Some(collection) = self.view.in_scope(self.scope, &key) {
+            return Some(collection.live.name.bare());
+        }
+        // Recalling a collection must not put its members in every prompt and install.
+        let mut own = self
+            .view
+            .shelves
+            .iter()
+            .filter(|(scope, _)| scope == self.scope);
+        let is_recalled = own.any(|(_, shelf)| shelf.vacancy(&key).is_some());
+        self.live.member_of.as_ref().filter(|_| is_recalled)
     }
 
     pub fn switched_off(&self) -> Option<(&'a Level, Switch)> {

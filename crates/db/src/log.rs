@@ -1,6 +1,10 @@
 //! The event log: ordered, append-only and hash-chained, one for each tenant.
 
-use sea_orm::{ColumnTrait, ConnectionTrait, DbErr, QueryFilter, QueryOrder, QuerySelect};
+use std::fmt::Display;
+
+use sea_orm::{
+    ColumnTrait, Condition, ConnectionTrait, DbErr, QueryFilter, QueryOrder, QuerySelect,
+};
 use skillyard_domain::{Event, Record, ScopeId, TenantId};
 use skillyard_skill::Digest;
 
@@ -33,8 +37,15 @@ impl Topic {
 }
 
 /// How the log indexes the events of one name.
-pub fn subject(scope: &ScopeId, key: &str) -> String {
+pub fn subject(scope: &impl Display, key: &str) -> String {
     format!("{scope}/{key}")
+}
+
+/// Picks the events that moved a pointer.
+pub fn is_move() -> Condition {
+    Condition::all()
+        .add(event::Column::Topic.eq(Topic::Pointers.as_str()))
+        .add(event::Column::Kind.eq("pointer_moved"))
 }
 
 /// What the first event of a tenant chains from.
@@ -58,9 +69,13 @@ pub(crate) fn chained(previous: Digest, record: &Record) -> Result<event::Model,
         | Event::RulesChanged { .. } => (Topic::Access, None),
         Event::SettingChanged { .. } | Event::Refused { .. } => (Topic::Audit, None),
         Event::RecallChanged { .. } => (Topic::Recalls, None),
-        // With no subject, since a name's events of this topic are read as its moves.
-        Event::NameCleared { .. } => (Topic::Pointers, None),
-        Event::SwitchSet { .. } => (Topic::Switches, None),
+        // `audit verify` expects a subject of every event that has a scope and a name.
+        Event::NameCleared { scope, name, .. } => {
+            (Topic::Pointers, Some(subject(scope, &name.key())))
+        }
+        Event::SwitchSet { scope, name, .. } => {
+            (Topic::Switches, Some(subject(scope, &name.key())))
+        }
         Event::PointerMoved(moved) => (
             Topic::Pointers,
             Some(subject(&moved.scope, &moved.name.key())),

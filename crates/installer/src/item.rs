@@ -3,7 +3,7 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
-use skillyard_api::local_name;
+use skillyard_api::{Wanted, local_name};
 use skillyard_domain::{ItemName, Scope, TenantId, Upstream, UserId, VersionRef};
 use skillyard_skill::{Manifest, SkillName};
 
@@ -73,6 +73,16 @@ pub struct Offer {
 impl Item {
     pub fn local_name(&self) -> ItemName {
         local_name(&self.name, self.alias.as_ref())
+    }
+
+    /// What to ask its source, to get it again.
+    pub fn wanted(&self) -> Wanted {
+        Wanted {
+            name: self.name.clone(),
+            scope: self.origin.listing().map(|listing| listing.scope.clone()),
+            version: self.pin.clone(),
+            alias: self.alias.clone(),
+        }
     }
 
     /// Such as `3`, or the start of a commit or of the version's id.

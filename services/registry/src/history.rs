@@ -6,7 +6,7 @@ use skillyard_catalog::find_contents;
 use skillyard_db::{
     TenantTable,
     entities::{event, pointer, version},
-    log::{self, Topic},
+    log,
 };
 use skillyard_domain::{Event, Imported, ItemName, Record, policy::Action};
 use skillyard_platform::{Authorized, Page, rights::Read};
@@ -135,7 +135,7 @@ async fn moves(
     }
     let rows = event::Entity::of(proof.tenant())
         .filter(names)
-        .filter(event::Column::Topic.eq(Topic::Pointers.as_str()))
+        .filter(log::is_move())
         .order_by_desc(event::Column::Sequence)
         .offset(page.offset())
         .limit(page.rows_to_fetch())

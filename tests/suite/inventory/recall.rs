@@ -167,3 +167,24 @@ fn it_reaches_200_watchers() {
     eventually(|| copies(admin, "unreached=true").is_empty());
     assert!(!homes.iter().any(|home| has(home, "out/pdf")));
 }
+
+#[test]
+fn another_folder_gets_what_is_live_and_a_stray_copy_fails_to_verify() {
+    let server = Server::start();
+    let (admin, home) = (&server.admin, server.admin.home());
+    admin.publish("tides", "One.");
+    admin
+        .put_recipe("tides", "Two.", serde_json::json!({}))
+        .expect(201);
+    for dir in ["a", "b", "c"] {
+        home.ok(&["install", "project:lab/tides", "--dir", dir]);
+    }
+    std::fs::rename(home.path().join("c"), home.path().join("moved")).unwrap();
+    admin
+        .home()
+        .ok(&["recall", "project:lab/tides@2", "--reason", REASON]);
+    home.ok(&["update", "--all", "--dir", "a"]);
+    assert!(home.read("b/tides/SKILL.md").contains("One."));
+    let verified = home.refused(&["verify", "--dir", "moved"], &[]);
+    assert!(verified.stdout.contains(REASON), "{verified:?}");
+}

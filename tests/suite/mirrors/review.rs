@@ -188,3 +188,15 @@ fn a_finding_holds_a_recipe_back_and_a_credential_refuses_it() {
     assert_eq!(column(&report["refused"], "name"), json!(["leak"]));
     assert!(!report.to_string().contains(&token));
 }
+
+#[test]
+fn what_upstream_deleted_is_no_longer_waiting() {
+    let mirror = Following::start(json!({}));
+    let admin = &mirror.server.admin;
+    mirror.offer(&[("bad", "One."), ("good", "One.")], &[]);
+    let report = mirror.offer(&[("good", "One.")], &[]);
+    assert_eq!(report["waiting"], 1);
+    decide(admin, "approve", &report);
+    assert_eq!(served(admin, "bad"), None);
+    assert_eq!(served(admin, "good").as_deref(), Some("One."));
+}

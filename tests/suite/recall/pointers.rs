@@ -117,3 +117,51 @@ fn a_built_in_skill_and_a_bad_reason_are_refused() {
         (server.admin.post("/api/v1/recalls?scope=project:lab", body)).expect(400);
     }
 }
+
+#[test]
+fn the_log_verifies_after_a_clear_and_a_switch_and_takes_no_credential() {
+    let server = Server::start();
+    let (admin, home) = (&server.admin, server.admin.home());
+    admin.publish("tides", "One.");
+    home.ok(&["disable", "project:lab/tides"]);
+    let token = format!("leaked {}", admin.token);
+    home.refused(
+        &["recall", "project:lab/tides@1", "--reason", &token],
+        &["credential"],
+    );
+    recall(admin, "tides", "1");
+    home.ok(&["recall", "project:lab/tides", "--clear"]);
+    home.ok(&["audit", "verify"]);
+}
+
+#[test]
+fn a_name_does_not_go_back_to_the_same_code() {
+    let server = Server::start();
+    let admin = &server.admin;
+    let code = json!({ "files": { "run.py": "print(1)" } });
+    for text in ["One.", "Two."] {
+        admin.put_recipe("tides", text, code.clone()).expect(201);
+    }
+    assert_eq!(
+        recall(admin, "tides", "2")["moves"][0]["number"],
+        json!(null)
+    );
+}
+
+#[test]
+fn the_members_of_a_recalled_collection_stay_members() {
+    let server = Server::start();
+    let home = server.admin.home();
+    home.write(
+        "sea/COLLECTION.json",
+        r#"{"id": "sea", "prompt_line": "The sea."}"#,
+    );
+    home.skill("sea/tides", "One.");
+    home.ok(&["push", "sea", "--project", "lab"]);
+    recall(&server.admin, "collection:sea", "1");
+    let install = ["install", "--scope", "project:lab", "--dir", "out"];
+    home.ok(&[&install[..], &["--all"]].concat());
+    assert!(!home.path().join("out/tides").exists());
+    home.ok(&[&install[..], &["tides"]].concat());
+    home.ok(&["prompt", "--project", "lab"]);
+}

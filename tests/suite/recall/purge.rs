@@ -42,7 +42,8 @@ fn no_file_of_the_data_folder_keeps_the_secret_and_the_chain_is_whole() {
     let plan = home.ok(&command[..4]).stdout;
     assert_eq!(plan, "erase  SKILL.md\nkeep   table.txt\n");
     assert!(files_with_the_secret(&server).len() >= 3);
-    home.ok(&command);
+    home.refused(&command, &["table.txt", "--keep-shared"]);
+    home.ok(&[&command[..], &["--keep-shared"]].concat());
     assert_eq!(files_with_the_secret(&server), [""; 0]);
     home.ok(&["audit", "verify"]);
 

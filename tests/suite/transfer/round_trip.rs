@@ -128,3 +128,23 @@ fn the_corpus_comes_back_whole() {
     assert!(expected.len() > 611);
     assert!(installed(&target) == expected);
 }
+
+#[test]
+fn a_recall_travels_with_the_archive() {
+    let (source, site) = (Server::start(), Server::start());
+    source.admin.publish("tides", "Bad.");
+    let carry = || import(&site.admin, &export(&source.admin, &["--scope", LAB]), &[]);
+    assert_eq!(carry().code, 0);
+    let home = site.admin.home();
+    home.skill("tides", "A namesake.");
+    home.ok(&["push", "tides"]);
+
+    let recall = ["recall", "project:lab/tides@1", "--reason", "It is bad."];
+    source.admin.home().ok(&recall);
+    assert_eq!(carry().code, 0);
+    home.refused(
+        &["install", "project:lab/tides@1", "--dir", "out"],
+        &["It is bad."],
+    );
+    assert_eq!(home.run(&["show", "tides", "--project", "lab"]).code, 1);
+}

@@ -254,6 +254,16 @@ fn report(printer: &Printer, id: &MirrorId, report: &SyncReport) {
         printer.note(format_args!("the sync left {waiting} waiting"));
         printer.hint(render::how_to_approve(push_id));
     }
+    let earlier = report.recalled.iter().filter(|recall| !recall.live);
+    let earlier: Vec<_> = earlier
+        .map(|it| format!("{} {}", it.name, short_id(it.version_id)))
+        .collect();
+    if !earlier.is_empty() {
+        let versions = some_of(earlier);
+        printer.warn(format_args!(
+            "recalled upstream, and stored here though not live: {versions}"
+        ));
+    }
     for recall in report.recalled.iter().filter(|recall| recall.live) {
         let (name, version) = (&recall.name, recall.version_id);
         printer.error(format_args!(

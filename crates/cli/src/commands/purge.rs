@@ -11,7 +11,7 @@ use crate::{
     error::Failure,
     spec::{ScopeArgs, SkillSpec},
     target::{Target, required_version},
-    text::count,
+    text::{count, some_of},
 };
 
 #[derive(Debug, clap::Args)]
@@ -31,6 +31,10 @@ pub(crate) struct Args {
     /// Purge the other versions that have such a file too
     #[arg(long, requires = "files")]
     with_sharers: bool,
+
+    /// Go ahead though the files that other versions have too are kept
+    #[arg(long, conflicts_with = "files")]
+    keep_shared: bool,
 
     /// Do it, for good; without this it only says what it would erase
     #[arg(long)]
@@ -55,6 +59,12 @@ pub(crate) async fn run(args: Args, ctx: &Context) -> Result<Exit> {
     let plan = client.purge(&target.scope, &purge).await;
     let plan = target.explain(client, plan).await?;
     show_plan(&plan, ctx);
+    if args.yes && purge.files.is_empty() && !plan.kept.is_empty() && !args.keep_shared {
+        let kept = some_of(&plan.kept);
+        let message = format!("nothing was erased, since other versions have these too: {kept}");
+        let hint = "Name the file that has the secret with `--file`, or add `--keep-shared`";
+        return Err(Failure::new("shared_file", message).hint(hint).into());
+    }
     let flags = match (args.yes, plan.sharers.is_empty() || args.with_sharers) {
         (true, true) => None,
         (true, false) => Some("--with-sharers"),

@@ -124,7 +124,7 @@ fn describe(target: &Target, report: &RecallReport) -> String {
     format!("{} ({id}) in {reach}", target.name)
 }
 
-pub(super) fn show_moves(moves: &[RecallMove], ctx: &Context) {
+pub(crate) fn show_moves(moves: &[RecallMove], ctx: &Context) {
     for RecallMove { place, number } in moves {
         ctx.printer.line(match number {
             Some(number) => format!("  {place} is back at version {number}"),

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 use serde_json::json;
 use skillyard_domain::ItemName;
-use skillyard_installer::{Approval, Condition, Item, Report, Target, Trust};
+use skillyard_installer::{Approval, Condition, Contact, Item, Report, Target, Trust};
 use skillyard_skill::VersionId;
 
 use crate::{
@@ -61,10 +61,22 @@ pub(crate) async fn run(args: Args, ctx: &Context) -> Result<Exit> {
             items.push(item);
         }
     }
+    let mut contacts = Vec::<Contact>::new();
+    for item in &items {
+        if !contacts.iter().any(|it| it.supplied(item)) {
+            contacts.extend(Contact::with_source_of(item).map(|contact| Contact {
+                recalled: crate::inventory::remembered(&contact.address, &contact.tenant),
+                ..contact
+            }));
+        }
+    }
     let mut absent = Report::default();
     args.named.refuse_absent(&items, &mut absent);
     let checked: Vec<_> = (places.par_iter().zip(&items))
-        .map(|(target, item)| check(target, item, trusts.get(item.origin.source())))
+        .map(|(target, item)| {
+            let known = contacts.iter().find(|it| it.supplied(item));
+            check(target, item, trusts.get(item.origin.source()), known)
+        })
         .collect();
 
     let refused: Vec<_> = absent.stopped.iter().map(refused).collect();
@@ -96,9 +108,19 @@ pub(crate) async fn run(args: Args, ctx: &Context) -> Result<Exit> {
     Ok(Exit::success_if(holds && refused.is_empty()))
 }
 
-fn check<'a>(target: &Target, item: &'a Item, trust: Option<&Trust>) -> Checked<'a> {
+fn check<'a>(
+    target: &Target,
+    item: &'a Item,
+    trust: Option<&Trust>,
+    known: Option<&Contact>,
+) -> Checked<'a> {
+    let recalled = known.and_then(|known| known.recall_of(item));
+    let recalled = recalled.map(|it| format!("it was recalled: {}", it.reason));
     let proof = (trust.zip(item.origin.listing())).map(|(trust, from)| trust.prove(item, from));
-    let (status, detail) = match (damage(target.condition_of(item)), &proof) {
+    let (status, detail) = match (
+        recalled.or_else(|| damage(target.condition_of(item))),
+        &proof,
+    ) {
         (Some(damage), _) => (Status::Failed, damage),
         (None, Some(Err(cause))) => (Status::Failed, cause.to_string()),
         (None, Some(Ok(approval))) => (Status::Verified, describe(approval)),

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
-use skillyard_api::{BundleRequest, Refused, Wanted, code};
+use skillyard_api::{BundleRequest, Refused, code};
 use skillyard_domain::ItemName;
 use skillyard_installer::{Item, Origin, Receipt, Report, Target};
 
@@ -131,12 +131,7 @@ impl Refresh<'_> {
 
 /// `items` are from one source.
 async fn take_again(ctx: &Context, installing: &mut Installing, items: &[&Item]) -> Result<()> {
-    let wanted = items.iter().map(|item| Wanted {
-        name: item.name.clone(),
-        scope: item.origin.listing().map(|listing| listing.scope.clone()),
-        version: item.pin.clone(),
-        alias: item.alias.clone(),
-    });
+    let wanted = items.iter().map(|item| item.wanted());
     let request = BundleRequest {
         skills: wanted.collect(),
         without_dependencies: items.iter().any(|item| item.alone),

@@ -23,7 +23,7 @@ use crate::{context::Context, error::may_pass};
 pub(crate) async fn settle(ctx: &Context, targets: &BTreeSet<Target>, report: &mut Report) -> bool {
     let mut is_settled = true;
     for contact in merged(mem::take(&mut report.contacts)) {
-        is_settled &= settle_with(ctx, contact, targets, report, reporting::is_on()).await;
+        is_settled &= settle_with(ctx, contact, targets, report, true).await;
     }
     is_settled
 }
@@ -60,7 +60,7 @@ async fn settle_with(
     contact: Contact,
     targets: &BTreeSet<Target>,
     report: &mut Report,
-    may_report: bool,
+    is_online: bool,
 ) -> bool {
     // Held throughout, so that a machine's reports arrive in order. With no place to keep its
     // state a machine has no id to report under, but it still gives up what is recalled.
@@ -72,18 +72,18 @@ async fn settle_with(
     targets.iter().for_each(|target| state.include(target));
     recall::forget_lifted(&mut state, &contact, &report.placed);
     recall::learn(&mut state, &contact.recalled);
-    recall::sweep(ctx, &contact, &mut state, report).await;
+    recall::sweep(ctx, &contact, &mut state, report, is_online).await;
 
     if held.is_some() && !state.folders.is_empty() {
         let random = || format!("{:032x}", fastrand::u128(..));
         state.machine.get_or_insert_with(random);
     }
     let mut sent = Ok(Vec::new());
-    if may_report {
+    if is_online && reporting::is_on() {
         sent = reporting::send(ctx, &contact, &mut state, contact.is_partial).await;
         if let Some(heard) = sent.as_ref().ok().filter(|it| !it.is_empty()) {
             recall::learn(&mut state, heard);
-            recall::sweep(ctx, &contact, &mut state, report).await;
+            recall::sweep(ctx, &contact, &mut state, report, is_online).await;
             sent = reporting::send(ctx, &contact, &mut state, false).await;
         }
     }

@@ -1,11 +1,11 @@
 //! Taking recalled versions off this machine.
 
-use skillyard_api::Recalled;
-use skillyard_installer::{Cache, Contact, Outcome, Placed, Report, Target};
+use skillyard_api::{BundleRequest, Recalled};
+use skillyard_installer::{Cache, Contact, Item, Outcome, Owner, Placed, Receipt, Report, Target};
 
 use super::state::State;
 use crate::{
-    context::Context,
+    context::{Context, parse_address},
     error::Failure,
     installing::{Installing, Manner},
     printer::Printer,
@@ -46,6 +46,7 @@ pub(super) async fn sweep(
     contact: &Contact,
     state: &mut State,
     report: &mut Report,
+    is_online: bool,
 ) {
     state.look(contact);
     let mut has_swept = false;
@@ -57,7 +58,7 @@ pub(super) async fn sweep(
                 recalled: state.recalled.clone(),
                 ..contact.clone()
             };
-            match clear(&ctx.printer, target, known).await {
+            match clear(ctx, target, known, is_online).await {
                 Ok(done) => report.absorb(done),
                 Err(error) => {
                     report.refuse(Failure::of(&error).about(&folder.dir.to_string_lossy()));
@@ -71,12 +72,42 @@ pub(super) async fn sweep(
     }
 }
 
-async fn clear(printer: &Printer, target: Target, known: Contact) -> anyhow::Result<Report> {
+/// What the user installed to follow what is live gets that in its place, or the wish would go
+/// with the receipt. A manifest remembers its own.
+async fn clear(
+    ctx: &Context,
+    target: Target,
+    known: Contact,
+    is_online: bool,
+) -> anyhow::Result<Report> {
+    let (printer, address) = (&ctx.printer, parse_address(&known.address)?);
     let mut installing = Installing::open(printer, [target].into(), Manner::default()).await?;
-    installing
-        .with(move |it| it.remove_recalled(&known))
-        .await?;
-    installing.finish(printer)
+    let skills = installing.with(move |it| {
+        let follows = |it: &&Receipt| it.owners.contains(&Owner::User) && it.item.pin.is_none();
+        let items = it.receipts().filter(follows).map(|it| &it.item);
+        let wanted: Vec<_> = items
+            .filter(|it| known.recall_of(it).is_some())
+            .map(Item::wanted)
+            .collect();
+        it.remove_recalled(&known).map(|()| wanted)
+    });
+    let request = BundleRequest {
+        skills: skills.await?,
+        ..BundleRequest::default()
+    };
+    if is_online
+        && !request.skills.is_empty()
+        && let Ok(client) = ctx.client_for(address)
+    {
+        // The copy is gone either way, which is all that a recall needs.
+        _ = installing
+            .take_from_registry(&client, request, Some(Owner::User))
+            .await;
+    }
+    let mut report = installing.finish(printer)?;
+    report.stopped.retain(|it| it.path.is_some());
+    report.contacts.clear();
+    Ok(report)
 }
 
 /// Says what became of each recalled copy, on stderr and even with `--quiet` or `--json`.

@@ -8,11 +8,7 @@ use sea_orm::{ColumnTrait, QueryFilter, QueryOrder, QuerySelect, Select};
 use serde::Serialize;
 use skillyard_api::{Viewpoint, code};
 use skillyard_catalog::View;
-use skillyard_db::{
-    TenantTable,
-    entities::event,
-    log::{self, Topic},
-};
+use skillyard_db::{TenantTable, entities::event, log};
 use skillyard_domain::{Event, ItemName, Scope, Timestamp, VersionRef};
 use skillyard_platform::{ApiError, Authorized, rights::Right};
 use skillyard_skill::VersionId;
@@ -172,7 +168,7 @@ pub(super) async fn recent(
 fn moves_of(proof: &Authorized<impl Right>, name: &ItemName) -> Select<event::Entity> {
     event::Entity::of(proof.tenant())
         .filter(event::Column::Subject.eq(log::subject(proof.scope(), &name.key())))
-        .filter(event::Column::Topic.eq(Topic::Pointers.as_str()))
+        .filter(log::is_move())
         .order_by_desc(event::Column::Sequence)
 }
 

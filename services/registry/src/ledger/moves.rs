@@ -101,6 +101,9 @@ impl Ledger<'_> {
             proposal_id: None,
             ..theirs.clone()
         };
+        if let (Cause::Recalled, None, Some(recalled)) = (theirs.cause, &to, theirs.from) {
+            self.vacate(&pointer, theirs.generation as i64, recalled);
+        }
         self.make(moved, pointer, to);
     }
 

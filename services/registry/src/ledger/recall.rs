@@ -52,14 +52,25 @@ impl Ledger<'_> {
         }
         let to = fallback.and_then(|id| self.version(&pointer.key, id));
         if to.is_none() {
-            self.rows.vacancies.push(vacancy::Model {
-                tenant: pointer.tenant.clone(),
-                scope: pointer.scope.clone(),
-                key: pointer.key.clone(),
-                generation: pointer.generation + 1,
-                version_id: Text(id),
-            });
+            self.vacate(&pointer, pointer.generation + 1, id);
         }
         self.point(request, pointer, to, Cause::Recalled, None)
+    }
+
+    /// At that generation the name is empty, and goes on shadowing its namesakes.
+    pub(super) fn vacate(
+        &mut self,
+        pointer: &pointer::Model,
+        generation: i64,
+        recalled: VersionId,
+    ) {
+        self.rows.vacancies.retain(|row| row.key != pointer.key);
+        self.rows.vacancies.push(vacancy::Model {
+            tenant: pointer.tenant.clone(),
+            scope: pointer.scope.clone(),
+            key: pointer.key.clone(),
+            generation,
+            version_id: Text(recalled),
+        });
     }
 }

@@ -18,6 +18,7 @@ mod table;
 pub(crate) use routes::routes;
 pub(crate) use scheduler::start;
 use skillyard_skill::{Limits, intake};
+pub(crate) use sync::recalled_upstream;
 use tokio::sync::Notify;
 use url::Url;
 

@@ -5,11 +5,13 @@ use std::{collections::HashMap, mem, sync::Arc};
 use sea_orm::{ColumnTrait, QueryFilter};
 use skillyard_api::{State, SyncError, SyncReport, UpstreamRecall};
 use skillyard_db::{
-    TenantTable,
+    TenantTable, Write,
     entities::{proposal, version},
     find_in, now,
 };
+use skillyard_domain::{ScopeId, TokenKind};
 use skillyard_platform::{ApiError, Authorized, Transaction, rights::Contribute};
+use skillyard_skill::VersionId;
 
 use super::{
     definition::reveal,
@@ -18,7 +20,7 @@ use super::{
     patterns::Patterns,
     peer::Peer,
     proposals, sources,
-    table::Model,
+    table::{Column, Entity, Model},
 };
 use crate::{
     Registry,
@@ -96,8 +98,8 @@ async fn attempt(registry: &Registry, mirror: &Model) -> Result<SyncReport> {
     report(&proof, harvest, published).await
 }
 
-/// Approving everything in one step must not bring in what upstream has taken back, by a recall
-/// or by going back to what is live here.
+/// Approving everything in one step must not bring in what upstream has taken back, by a recall,
+/// a deletion, or by going back to what is live here.
 async fn withdraw_outdated(
     registry: &Registry,
     proof: &Authorized<Contribute>,
@@ -118,17 +120,17 @@ async fn withdraw_outdated(
         let both = live.get(&row.key).zip(gathered.news.get(&row.key));
         both.is_some_and(|((_, live), news)| live.content.id == news.version_id)
     };
-    if gathered.recalled.is_empty() && gathered.news.is_empty() {
-        return Ok(());
-    }
+    let is_gone = |row: &proposal::Model| {
+        *row.author_kind == TokenKind::Mirror && !gathered.present.contains(&row.key)
+    };
     let mut write = proof.write().await?;
     let mut rows = proposals::waiting(write.connection(), proof.tenant(), proof.scope()).await?;
-    rows.retain(|row| is_recalled(row) || is_undone(row));
+    rows.retain(|row| is_recalled(row) || is_undone(row) || is_gone(row));
     if rows.is_empty() {
         return Ok(());
     }
-    // Should the recall be lifted, it is news again.
-    for row in rows.iter().filter(|row| is_recalled(row)) {
+    // Should it come back, it is news again.
+    for row in rows.iter().filter(|row| is_recalled(row) || is_gone(row)) {
         memory.offered.remove(&row.key);
     }
     proposals::withdraw(registry, &mut write, proof.scope(), rows).await?;
@@ -249,6 +251,20 @@ async fn recalled(
     recalled.sort_by_key(|recall| !recall.live);
     recalled.truncate(MAX_LISTED);
     Ok(recalled)
+}
+
+/// The versions of a mirror's scope that its source had recalled at the last sync.
+pub(crate) async fn recalled_upstream(write: &Write, scope: &ScopeId) -> Result<Vec<VersionId>> {
+    let ScopeId::Mirror(id) = scope else {
+        return Ok(Vec::new());
+    };
+    let row = Entity::of(write.tenant()).filter(Column::Id.eq(id.as_str()));
+    let report = row
+        .one(write.connection())
+        .await?
+        .and_then(|row| row.report);
+    let recalled = report.into_iter().flat_map(|report| report.0.recalled);
+    Ok(recalled.map(|it| it.version_id).collect())
 }
 
 fn short(text: &str) -> String {

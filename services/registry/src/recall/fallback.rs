@@ -3,19 +3,19 @@
 use std::{collections::HashMap, time::Duration};
 
 use sea_orm::{ColumnTrait, Condition, QueryFilter, QueryOrder, QuerySelect};
+use skillyard_api::ScanState;
 use skillyard_catalog::{Recalls, find_contents};
 use skillyard_db::{
     TenantTable, Write,
     entities::{event, pointer, recall, version},
-    find_in,
-    log::{self, Topic},
+    find_in, log,
 };
 use skillyard_domain::{Event, ItemName};
 use skillyard_platform::Caller;
 use skillyard_skill::VersionId;
 use tokio::time::{Instant, timeout_at};
 
-use crate::{Registry, error::Result};
+use crate::{Registry, error::Result, mirrors, scanning::tables::scan};
 
 const CANDIDATES: u64 = 50;
 /// A recall must not wait for a blob store that is down. What is not checked by then stays off.
@@ -40,7 +40,8 @@ impl<'a> Fallbacks<'a> {
     }
 
     /// The last version that was live and was only replaced: never one that was deleted, rolled
-    /// back from or recalled, nor code that no administrator here has let through.
+    /// back from, recalled or otherwise known to be bad, nor code that no administrator here has
+    /// let through.
     pub async fn of(
         &mut self,
         write: &Write,
@@ -64,10 +65,14 @@ impl<'a> Fallbacks<'a> {
             ids,
         );
         let recalls = Recalls::from_iter(recalls.await?);
+        let upstream = mirrors::recalled_upstream(write, &pointer.scope).await?;
         for row in earlier {
             let id = *row.version_id;
             let needed_review = row.has_code || row.author_kind.only_proposes();
             if recalls.get(&row.scope, id).is_some()
+                || upstream.contains(&id)
+                || has_failed_scan(write, id).await?
+                || (row.has_code && has_same_code(write, pointer, id).await?)
                 || (needed_review && was_live_elsewhere(write, &row).await?)
             {
                 continue;
@@ -102,7 +107,7 @@ impl<'a> Fallbacks<'a> {
 
 /// The sequence at which the name, or one that it was renamed from, last had nothing live.
 async fn last_emptied(write: &Write, pointer: &pointer::Model) -> Result<i64> {
-    let about = |key| event::Column::Subject.eq(log::subject(&pointer.scope, key));
+    let about = |key| event::Column::Subject.eq(log::subject(&*pointer.scope, key));
     let mut names = Condition::any().add(about(&pointer.key));
     for (key, until) in pointer.former_names.iter() {
         let in_time = event::Column::Sequence.lte(*until);
@@ -110,12 +115,38 @@ async fn last_emptied(write: &Write, pointer: &pointer::Model) -> Result<i64> {
     }
     let last = event::Entity::of(write.tenant())
         .filter(names)
-        .filter(event::Column::Topic.eq(Topic::Pointers.as_str()))
+        .filter(log::is_move())
         .filter(event::Column::Record.contains("\"to\":null"))
         .order_by_desc(event::Column::Sequence)
         .one(write.connection())
         .await?;
     Ok(last.map_or(0, |row| row.sequence))
+}
+
+async fn has_failed_scan(write: &Write, id: VersionId) -> Result<bool> {
+    let row = scan::of_version(write.tenant(), id)
+        .one(write.connection())
+        .await?;
+    Ok(row.is_some_and(|row| matches!(row.state.0, ScanState::Failed)))
+}
+
+/// Whether it differs from the live version only in Markdown, so that going back would recall no code.
+async fn has_same_code(write: &Write, pointer: &pointer::Model, id: VersionId) -> Result<bool> {
+    let ids: Vec<_> = pointer
+        .version_id
+        .as_deref()
+        .copied()
+        .into_iter()
+        .chain([id])
+        .collect();
+    let contents = find_contents(write.connection(), write.tenant(), ids.clone()).await?;
+    let mut rests = Vec::new();
+    for id in ids {
+        let mut files = contents.get(id)?.files.files().to_vec();
+        files.retain(|file| !file.path.as_str().ends_with(".md"));
+        rests.push(files);
+    }
+    Ok(matches!(&rests[..], [live, earlier] if live == earlier && !live.is_empty()))
 }
 
 /// Whether its last time live is one that an import only replayed.

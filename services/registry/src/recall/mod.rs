@@ -21,9 +21,7 @@ use skillyard_domain::ItemName;
 use skillyard_platform::{ApiError, ScopeFrom};
 use utoipa_actix_web::{scope, service_config::ServiceConfig};
 
-use crate::error::Error;
-
-const MAX_REASON_CHARS: usize = 500;
+use crate::{error::Error, reason::checked_reason};
 
 pub(crate) fn routes(config: &mut ServiceConfig) {
     config
@@ -55,8 +53,6 @@ enum RecallError {
          tenant can take `builtin/{0}` out of every view with `skillyard disable`"
     )]
     Builtin(ItemName),
-    #[error("give a reason of one line, and at most {MAX_REASON_CHARS} characters")]
-    Reason,
     #[error("this version of `{0}` was purged, so its recall cannot be lifted")]
     Purged(ItemName),
     #[error("this version of `{0}` was recalled for the whole tenant, by its administrator")]
@@ -70,7 +66,7 @@ impl From<RecallError> for Error {
         let (status, code) = match error {
             RecallError::Recalled { .. } => (StatusCode::GONE, code::RECALLED),
             RecallError::Builtin(_) => (StatusCode::FORBIDDEN, code::READ_ONLY),
-            RecallError::Reason => (StatusCode::BAD_REQUEST, code::BAD_REQUEST),
+
             RecallError::Purged(_) | RecallError::Shared(_) => {
                 (StatusCode::CONFLICT, code::CONFLICT)
             }
@@ -92,13 +88,4 @@ fn refusal_of(what: String, recall: &Recall) -> Error {
         reason: recall.reason.clone(),
     }
     .into()
-}
-
-fn checked_reason(text: &str) -> Result<&str, RecallError> {
-    let reason = text.trim();
-    let is_unprintable = |letter: char| letter.is_control() || skillyard_skill::is_control(letter);
-    let fits = (1..=MAX_REASON_CHARS).contains(&reason.chars().count());
-    (fits && !reason.contains(is_unprintable))
-        .then_some(reason)
-        .ok_or(RecallError::Reason)
 }

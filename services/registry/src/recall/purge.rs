@@ -11,7 +11,7 @@ use skillyard_api::{NewPurge, PurgeReport, PurgeState, Sharer};
 use skillyard_catalog::find_contents;
 use skillyard_db::{
     Json, TenantTable, Text, Write,
-    entities::{content, recall},
+    entities::{content, recall, version},
     find_in, upsert,
 };
 use skillyard_domain::{RecallState, TenantId};
@@ -163,6 +163,18 @@ async fn blank_contents(write: &Write, ids: &[VersionId]) -> Result<()> {
     for row in find_in(write.connection(), scans, scan::Column::VersionId, ids).await? {
         row.delete(write.connection()).await?;
     }
+    let versions = version::Entity::of(write.tenant());
+    let mut versions = find_in(
+        write.connection(),
+        versions,
+        version::Column::VersionId,
+        ids,
+    )
+    .await?;
+    for mirrored in versions.iter_mut().filter_map(|row| row.mirrored.as_mut()) {
+        mirrored.0.licence = None;
+    }
+    upsert(write.connection(), versions).await?;
     let (db, all) = (write.connection(), content::Entity::of(write.tenant()));
     let rows = find_in(db, all, content::Column::Id, ids).await?;
     let blank = |row| content::Model {

@@ -15,15 +15,13 @@ use skillyard_api::{Finding, Scan};
 use skillyard_catalog::Content;
 use skillyard_db::{TenantTable, find_in};
 use skillyard_domain::Event;
-use skillyard_platform::{ApiError, ApiResult, Authorized, rights::Right};
+use skillyard_platform::{Authorized, rights::Right};
 use tokio::sync::Notify;
 use utoipa_actix_web::service_config::ServiceConfig;
 pub(crate) use waivers::Waivers;
 
 use self::tables::{scan, waiver};
-use crate::{Registry, error::Result};
-
-const MAX_REASON_BYTES: usize = 1000;
+use crate::{Registry, error::Result, reason::checked_reason};
 
 pub(crate) fn routes(config: &mut ServiceConfig) {
     config
@@ -69,22 +67,6 @@ impl Registry {
         let scan = scan::of_version(tenant, content.id).one(db).await?;
         Ok((findings, scan.map(Scan::from)))
     }
-}
-
-/// A reason goes into the log, which nothing can be taken out of.
-fn checked_reason(text: &str) -> ApiResult<&str> {
-    let text = text.trim();
-    if text.is_empty() || text.len() > MAX_REASON_BYTES || text.contains(char::is_control) {
-        return Err(ApiError::bad_request(format_args!(
-            "`reason` must be one line of 1 to {MAX_REASON_BYTES} bytes"
-        )));
-    }
-    if !skillyard_scan::blocking([("reason", text.as_bytes())]).is_empty() {
-        return Err(ApiError::bad_request(
-            "`reason` must not quote a credential",
-        ));
-    }
-    Ok(text)
 }
 
 fn changed(setting: &str, id: impl Display, value: Option<&str>) -> Event {

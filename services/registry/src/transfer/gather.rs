@@ -2,14 +2,13 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use sea_orm::{ColumnTrait, DatabaseTransaction, QueryFilter, QueryOrder};
+use sea_orm::{DatabaseTransaction, QueryFilter, QueryOrder};
 use skillyard_archive::{Item, Recall, Section, Version};
 use skillyard_catalog::{Recalls, find_contents};
 use skillyard_db::{
     TenantTable,
     entities::{event, pointer, recall, tag, version},
-    find_all, find_in,
-    log::{self, Topic},
+    find_all, find_in, log,
 };
 use skillyard_domain::{Event, Imported, Move, ScopeId, policy::Action};
 use skillyard_platform::{Authorized, rights::SignedIn};
@@ -92,8 +91,7 @@ async fn moves(
     scope: &ScopeId,
     items: &[Item],
 ) -> Result<Vec<Move>> {
-    let select =
-        event::Entity::of(proof.tenant()).filter(event::Column::Topic.eq(Topic::Pointers.as_str()));
+    let select = event::Entity::of(proof.tenant()).filter(log::is_move());
     let subjects = items
         .iter()
         .map(|item| log::subject(scope, &item.name.key()));

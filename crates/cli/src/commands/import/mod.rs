@@ -1,13 +1,14 @@
 //! `skillyard import`
 
 mod openai4s;
+mod recalls;
 mod store;
 
 use std::{collections::BTreeSet, path::PathBuf};
 
 use anyhow::Result;
 use skillyard_api::{ImportOptions, ImportReport, ImportState};
-use skillyard_archive::Index;
+
 use skillyard_domain::Scope;
 use skillyard_signing::Fingerprint;
 
@@ -59,6 +60,7 @@ pub(crate) async fn run(args: Args, ctx: &Context) -> Result<Exit> {
         keep_going: args.keep_going,
         dry_run: args.dry_run,
     };
+    let mut recalls = Vec::new();
     let (converted, mut unreadable) = if args.path.is_dir() {
         if args.check || args.key.is_some() {
             let message = "a data folder has no signature to check; try `--dry-run`";
@@ -76,7 +78,7 @@ pub(crate) async fn run(args: Args, ctx: &Context) -> Result<Exit> {
         if let Some(signer) = verified.keys.last().filter(|_| args.key.is_none()) {
             printer.note(format_args!("signed by {signer}; `--key` requires a key"));
         }
-        warn_of_recalls(printer, &verified.index);
+        recalls = recalls::listed(&verified.index, &options);
         (None, Vec::new())
     };
     if let Some(first) = unreadable.first().filter(|_| !options.keep_going) {
@@ -91,25 +93,14 @@ pub(crate) async fn run(args: Args, ctx: &Context) -> Result<Exit> {
         was_refused.then(|| KEEP_GOING.to_owned())
     })?;
     report.refused.append(&mut unreadable);
+    report
+        .refused
+        .extend(recalls::carry_out(ctx, recalls, options.dry_run).await?);
     print(printer, &report, options.dry_run);
     Ok(Exit::success_if(report.refused.is_empty()))
 }
 
 const KEEP_GOING: &str = "`--keep-going` leaves out what is refused, and imports the rest";
-
-/// A recall is an administrator's act on one registry, so an archive only tells of it.
-fn warn_of_recalls(printer: &Printer, index: &Index) {
-    for item in index.scopes.iter().flat_map(|section| &section.items) {
-        for version in &item.versions {
-            if let Some(recall) = &version.recall {
-                printer.warn(format_args!(
-                    "`{}@{}` was recalled at its source ({}); if you hold it, recall it here too",
-                    item.name, version.id, recall.reason
-                ));
-            }
-        }
-    }
-}
 
 fn print(printer: &Printer, report: &ImportReport, dry_run: bool) {
     printer.json(report);
