@@ -1,4 +1,4 @@
-//! The index of jobs' files, and the logs of jobs that have not ended.
+//! The index of jobs' files, the logs of jobs that have not ended, and which host has a local job.
 
 use sea_orm_migration::{
     prelude::*,
@@ -41,6 +41,17 @@ impl MigrationTrait for Migration {
         ];
         manager
             .create_table(table("job_log_pieces", &["job", "starts_at"], columns))
+            .await?;
+        let columns = [
+            text("job"),
+            text_null("host"),
+            text("boot"),
+            big_integer("claimed_at"),
+            boolean("stopped"),
+            boolean("cleaned"),
+        ];
+        manager
+            .create_table(table("local_claims", &["job"], columns))
             .await
     }
 }

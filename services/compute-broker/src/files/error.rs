@@ -1,6 +1,7 @@
 //! Why a job's files could not be kept or read.
 
 use actix_web::http::StatusCode;
+use skillyard_api::code;
 use skillyard_db::DbErr;
 use skillyard_platform::ApiError;
 
@@ -42,7 +43,7 @@ impl From<FilesError> for ApiError {
             FilesError::Invalid(_) | FilesError::Source(_) => Self::bad_request(error),
             FilesError::Absent(what, id) => Self::no_such(what, id),
             FilesError::TooLarge(_) => Self::too_large(error),
-            FilesError::NoRoom(_) => Self::new(StatusCode::FORBIDDEN, "quota_exceeded", error),
+            FilesError::NoRoom(_) => Self::new(StatusCode::FORBIDDEN, code::QUOTA_EXCEEDED, error),
             FilesError::Store(_) | FilesError::Io(_) => Self::unavailable("blob store", error),
             FilesError::Database(cause) => cause.into(),
         }
@@ -53,8 +54,8 @@ impl From<FilesError> for ProviderError {
     fn from(error: FilesError) -> Self {
         let code = match error {
             FilesError::Invalid(_) | FilesError::Absent(..) => "bad_file",
-            FilesError::TooLarge(_) => "too_large",
-            FilesError::NoRoom(_) => "quota_exceeded",
+            FilesError::TooLarge(_) => code::TOO_LARGE,
+            FilesError::NoRoom(_) => code::QUOTA_EXCEEDED,
             FilesError::Source(_) => return Self::Unreachable(error.to_string()),
             _ if error.is_full_disk() => {
                 return Self::Failed {

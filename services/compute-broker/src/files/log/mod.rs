@@ -61,6 +61,11 @@ pub(crate) async fn copy_log(
 }
 
 impl JobFiles {
+    /// Where the stored log is cut.
+    pub fn max_log_bytes(&self) -> u64 {
+        u64::from(self.files.settings.job_log_mb) * MIB
+    }
+
     /// Some of the stored log, from `offset`. Empty at its present end.
     pub async fn read_log(&self, offset: u64) -> Result<Bytes, FilesError> {
         let pieces = self.read_pieces(offset).await?;
@@ -124,7 +129,7 @@ impl JobFiles {
 
     fn piece(&self, starts_at: i64, mut bytes: Vec<u8>, read_to: u64) -> piece::Model {
         let max = self.files.settings.job_log_mb;
-        let room = (u64::from(max) * MIB).saturating_sub(starts_at as u64) as usize;
+        let room = self.max_log_bytes().saturating_sub(starts_at as u64) as usize;
         let cut = bytes.len() > room;
         if cut {
             bytes.truncate(room);
