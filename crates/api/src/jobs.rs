@@ -136,7 +136,7 @@ pub struct JobHistory {
     pub events: Vec<JobEvent>,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct JobEvent {
     pub sequence: u32,
     pub at: i64,

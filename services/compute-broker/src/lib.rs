@@ -13,7 +13,7 @@ mod queue;
 mod secrets;
 
 use actix_web::web::Data;
-use skillyard_blobs::Store;
+use skillyard_blobs::{Blobs, Store};
 use skillyard_platform::Platform;
 use utoipa_actix_web::service_config::ServiceConfig;
 
@@ -30,6 +30,7 @@ pub struct Settings {
 
 pub struct Broker {
     platform: Data<Platform>,
+    blobs: Blobs,
     files: files::Files,
     queue: queue::Queue,
     pinner: jobs::Pinner,
@@ -46,6 +47,8 @@ impl Broker {
     ) -> anyhow::Result<Data<Self>> {
         let broker = Data::new(Self {
             platform: Data::clone(platform),
+            // Uncached, since nothing tells a broker of an erasure.
+            blobs: Blobs::new(platform.db.clone(), store.clone(), 0),
             files: files::Files::new(platform, store, &settings.files),
             queue: queue::Queue::new(&settings.queue),
             pinner: jobs::Pinner::default(),

@@ -24,18 +24,14 @@ pub(super) async fn cancel_job(
     broker: Data<Broker>,
     path: Path<(ProjectId, RowId)>,
 ) -> ApiResult<Json<Job>> {
-    let (write, mut row) = begin(&proof, &path.1).await?;
+    let (write, row) = begin(&proof, &path.1).await?;
     let action = Action::CancelJob {
         scope: proof.scope(),
         owner: &row.submitted_by,
         kind: row.spec.submitter_kind,
     };
     require(&write.actor, action, proof.scope())?;
-    let by = proof.user();
-    if !row.cancel(Cause::new("cancelled", format_args!("{by} cancelled it"))) {
-        return Ok(Json(row.into()));
-    }
-    finish(&broker, write, row, "cancelled").await
+    cancel(&broker, write, row).await
 }
 
 /// Let a job run that an agent submitted.
@@ -62,7 +58,10 @@ pub(super) async fn abandon_job(
     path: Path<(ProjectId, RowId)>,
 ) -> ApiResult<Json<Job>> {
     let (write, mut row) = begin(&proof, &path.1).await?;
-    if !(row.state.holds_slot() && row.cancel_requested) {
+    if !row.state.holds_slot() {
+        return cancel(&broker, write, row).await;
+    }
+    if !row.cancel_requested {
         expect_state(&row, JobState::Unknown)?;
     }
     row.abandon(proof.user());
@@ -87,6 +86,14 @@ async fn begin<R: Right>(proof: &Authorized<R>, id: &RowId) -> ApiResult<(Transa
     let write = proof.write().await?;
     let row = lock(write.connection(), proof.tenant(), id).await?;
     Ok((write, row.ok_or_else(|| ApiError::no_such("job", id))?))
+}
+
+async fn cancel(broker: &Broker, write: Transaction, mut row: Row) -> ApiResult<Json<Job>> {
+    let by = &write.actor.user.id;
+    if !row.cancel(Cause::new("cancelled", format_args!("{by} cancelled it"))) {
+        return Ok(Json(row.into()));
+    }
+    finish(broker, write, row, "cancelled").await
 }
 
 async fn finish(

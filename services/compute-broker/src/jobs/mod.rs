@@ -77,7 +77,7 @@ fn visible<R: Right>(proof: &Authorized<R>) -> ApiResult<Select<Entity>> {
     }
     if !proof.may(Action::Oversee(proof.scope())) {
         let own = Column::SubmittedBy.eq(proof.user().as_str());
-        select = select.filter(Column::Private.eq(false).or(own));
+        select = select.filter(Condition::any().add(Column::Private.eq(false)).add(own));
     }
     Ok(select)
 }

@@ -124,7 +124,7 @@ fn refusal(refused: &Refused) -> ApiError {
     ApiError::new(status, refused.code.clone(), &refused.message)
 }
 
-fn passed_on(error: skillyard_client::Error) -> ApiError {
+pub(crate) fn passed_on(error: skillyard_client::Error) -> ApiError {
     let problem = error.problem().and_then(|problem| {
         let status = StatusCode::from_u16(problem.status).ok()?;
         Some(ApiError::new(status, problem.code.clone(), &problem.error))

@@ -67,7 +67,7 @@ pub struct Spec {
     pub image: Option<String>,
     pub timeout_s: u64,
     pub secrets: Vec<String>,
-    pub claim: Claim,
+    pub(crate) claim: Claim,
     pub intent: Option<String>,
     pub purpose: Option<String>,
     pub submitter_kind: TokenKind,

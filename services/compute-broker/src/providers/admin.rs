@@ -70,7 +70,12 @@ pub(super) async fn set_provider(
             }
             let is_same = old.kind == row.kind
                 && settings(&broker, old).ok() == Some(settings(&broker, &row)?);
-            let revision = if is_same { &old.revision } else { &row.revision }.clone();
+            let revision = if is_same {
+                &old.revision
+            } else {
+                &row.revision
+            }
+            .clone();
             Row { revision, ..row }
         }
         None if all.len() >= MAX_PROVIDERS => {
@@ -157,7 +162,10 @@ pub(super) async fn probe_provider(
     let (project, id) = &*path;
     let row = table::get(proof.reader(), proof.tenant(), id).await?;
     let row = row.filter(|row| row.projects.contains(project));
-    let provider = open(&broker, &row.ok_or_else(|| ApiError::no_such("provider", id))?)?;
+    let provider = open(
+        &broker,
+        &row.ok_or_else(|| ApiError::no_such("provider", id))?,
+    )?;
     let (ready, message) = match tokio::time::timeout(PROBE_WAIT, provider.probe(project)).await {
         Ok(Ok(found)) => (true, found),
         Ok(Err(cause)) => (false, cause.to_string()),

@@ -38,10 +38,12 @@ pub(crate) async fn choose(
     let mut reasons = Vec::new();
     for provider in granted {
         let choice = Choice::on(provider, job, gpus);
-        let reason = choice.over_limit().or_else(|| match open(broker, &choice.provider) {
-            Ok(open) => open.refusal(project, choice.resources, job.image.as_deref()),
-            Err(cause) => Some(cause.to_string()),
-        });
+        let reason = choice
+            .over_limit()
+            .or_else(|| match open(broker, &choice.provider) {
+                Ok(open) => open.refusal(project, choice.resources, job.image.as_deref()),
+                Err(cause) => Some(cause.to_string()),
+            });
         match reason {
             Some(reason) => reasons.push(format!("`{}`: {reason}", *choice.provider.id)),
             None => return Ok(choice),

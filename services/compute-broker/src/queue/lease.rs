@@ -43,7 +43,7 @@ pub(super) fn grant(row: &mut Row) {
 }
 
 /// Changes the row as it stands under its lock. None if it is gone, or `change` declines.
-pub(super) async fn rewrite(
+pub(crate) async fn rewrite(
     db: &Db,
     (tenant, id): (&TenantId, &RowId),
     change: impl FnOnce(&mut Row) -> bool,

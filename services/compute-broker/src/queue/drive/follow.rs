@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use skillyard_db::now;
-use skillyard_domain::{JobState, ProviderKind};
+use skillyard_domain::JobState;
 use tokio::time::{Instant, timeout};
 
 use super::{Driver, Site, Trouble, in_time};
@@ -72,12 +72,10 @@ impl Driver<'_> {
         Ok(())
     }
 
-    /// Whether the provider's word that it never started is about the right machine. A `local` job
-    /// was on its last broker's, which may not be this one.
+    /// Whether the provider's word that it never started is about the right machine.
     fn is_where_it_was_handed(&self, site: &Site) -> bool {
         let progress = &self.row.progress;
-        site.kind != ProviderKind::Local
-            && progress.started_at.is_none()
+        progress.started_at.is_none()
             && (progress.handed.as_ref()).is_some_and(|it| it.revision == site.revision)
     }
 
@@ -101,8 +99,8 @@ impl Driver<'_> {
     async fn lose(&mut self, site: &Site, task: &Task) -> Result<(), Trouble> {
         // After this, a broker that was only slow can no longer start it.
         in_time(site.provider.cancel(task)).await?;
-        let message = "its provider has no trace of it, since its broker died or the provider was \
-                       changed; it may have run, so it is not started again";
+        let message =
+            "its provider has no trace of it; it may have run, so it is not started again";
         let cause = Cause::new("lost", message);
         Ok(self.enter(JobState::Failed, Some(cause)).await?)
     }

@@ -11,7 +11,7 @@ use std::{sync::Arc, time::Duration};
 use actix_web::web::Data;
 use secrecy::SecretString;
 use skillyard_db::DbErr;
-use skillyard_domain::{JobState, ProviderKind};
+use skillyard_domain::JobState;
 use skillyard_platform::ApiError;
 use tokio::time::{sleep, timeout};
 
@@ -43,7 +43,6 @@ struct Driver<'a> {
 /// A provider, open.
 struct Site {
     provider: Arc<dyn Provider>,
-    kind: ProviderKind,
     revision: String,
 }
 
@@ -185,7 +184,6 @@ impl Driver<'_> {
         stored.projects.0.insert(row.project.0.clone());
         Ok(Site {
             provider: providers::open(self.broker, &stored)?,
-            kind: *stored.kind,
             revision: stored.revision,
         })
     }
