@@ -5,7 +5,7 @@ use skillyard_domain::{Change, ItemName, ProposalState, RowId, Scope, TokenKind,
 use skillyard_skill::CodeReason;
 use utoipa::{IntoParams, ToSchema};
 
-use crate::{Diff, Finding, Outcome, Scan, schema};
+use crate::{Comparison, Diff, Finding, Outcome, Scan, schema};
 
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
 pub struct Proposal {
@@ -62,6 +62,8 @@ pub struct ProposalDetail {
     pub findings: Vec<Finding>,
     /// None unless the tenant's own scanner was asked about that version.
     pub scan: Option<Scan>,
+    /// None unless it puts one version of a skill in the place of another.
+    pub comparison: Option<Comparison>,
     /// Oldest first.
     pub comments: Vec<Comment>,
 }

@@ -3,7 +3,7 @@
 use reqwest::Method;
 use skillyard_api::{
     Comment, Decide, Decisions, NewComment, ProposalDetail, ProposalFilter, ProposalList, Quota,
-    SetQuota,
+    SetQuota, SetRules,
 };
 use skillyard_domain::{Rules, TenantId};
 
@@ -38,7 +38,7 @@ impl Client {
         self.fetch(self.request(Method::GET, &["policy"])).await
     }
 
-    pub async fn set_rules(&self, rules: Rules) -> Result<Rules> {
+    pub async fn set_rules(&self, rules: SetRules) -> Result<Rules> {
         self.fetch(self.request(Method::PUT, &["policy"]).json(&rules))
             .await
     }

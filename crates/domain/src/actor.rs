@@ -198,4 +198,7 @@ impl Actor {
 pub struct Rules {
     /// New code needs an administrator other than its author, even an administrator's own.
     pub second_reviewer: bool,
+    /// An agent's change to a live skill must keep every score, and cost less context.
+    #[serde(default)]
+    pub ratchet: bool,
 }

@@ -10,6 +10,7 @@ mod id;
 mod item;
 mod job;
 pub mod policy;
+mod ratchet;
 mod scope;
 mod text;
 mod upstream;
@@ -22,6 +23,7 @@ pub use event::{Cause, Channel, Event, Imported, Move, Origin, RecallState, Reco
 pub use id::{AgentId, MirrorId, ProjectId, ProviderId, RowId, Tag, TenantId, UserId};
 pub use item::{ItemName, SkillSpec, VersionRef};
 pub use job::{BudgetHolder, JobState, ProviderKind};
+pub use ratchet::{ContextTokens, Evidence, Measure, Shortfall, Trial, ratchet, score_in};
 pub use scope::{Scope, ScopeId};
 pub use text::ParseError;
 pub use upstream::{Mirrored, Upstream};

@@ -33,7 +33,9 @@ pub use package::Package;
 pub use path::{PathError, SkillPath};
 pub use refusal::{Refusal, Warning};
 pub use text::{is_control, is_invisible};
-pub use traits::{Install, Missing, Needs, Probes, Readiness, ReadinessState, Traits, Unprobed};
+pub use traits::{
+    Eval, Install, Missing, Needs, Probes, Readiness, ReadinessState, Traits, Unprobed,
+};
 
 /// The recipe, at the root of every skill.
 pub const DOCUMENT: &str = "SKILL.md";

@@ -15,10 +15,12 @@ macro_rules! tenant_table {
     };
 }
 
+mod evaluations;
 mod identity;
 mod skills;
 mod storage;
 
+pub use evaluations::*;
 pub use identity::*;
 pub use skills::*;
 pub use storage::*;

@@ -1,5 +1,6 @@
 //! What frontmatter says about how a skill is offered and what it needs.
 
+mod evals;
 mod frontmatter;
 mod needs;
 mod readiness;
@@ -9,6 +10,7 @@ mod tests;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+pub use evals::Eval;
 use frontmatter::{Frontmatter, flag, items, words};
 pub use needs::{Install, Needs};
 pub use readiness::{Missing, Probes, Readiness, ReadinessState, Unprobed};
@@ -42,6 +44,8 @@ pub struct Traits {
     pub hidden_from_user: bool,
     #[serde(skip_serializing_if = "Needs::is_empty")]
     pub needs: Needs,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub evals: Vec<Eval>,
 }
 
 impl Traits {
@@ -67,6 +71,7 @@ impl Traits {
                 == Some(true),
             hidden_from_user: setting(["user-invocable", "userInvocable"]) == Some(false),
             needs,
+            evals: evals::declared(&frontmatter, warnings),
         }
     }
 }

@@ -24,6 +24,7 @@ use object_store::ObjectStore;
 pub(crate) use outputs::{Globs, Skipped};
 pub(crate) use payload::skill_folder;
 pub(crate) use routes::routes;
+pub(crate) use rows::file::Kind;
 use skillyard_blobs::Store;
 use skillyard_db::{Db, now};
 use skillyard_domain::{ProjectId, RowId, TenantId, Timestamp};
@@ -78,13 +79,13 @@ pub(crate) struct Files {
 #[derive(Clone)]
 pub(crate) struct JobFiles {
     files: Files,
-    owner: Owner,
+    pub owner: Owner,
     globs: Globs,
 }
 
 /// A job, or an upload that waits for one.
 #[derive(Clone)]
-struct Owner {
+pub(crate) struct Owner {
     tenant: TenantId,
     project: ProjectId,
     id: RowId,

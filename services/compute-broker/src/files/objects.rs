@@ -60,7 +60,7 @@ impl Owner {
 
 impl Files {
     /// The newest such file, unless it has expired.
-    pub(super) async fn find(
+    pub(crate) async fn find(
         &self,
         owner: &Owner,
         kind: Kind,
@@ -159,7 +159,7 @@ impl Files {
         Ok(row)
     }
 
-    pub(super) fn read(&self, row: &file::Model, from: u64) -> ByteStream {
+    pub(crate) fn read(&self, row: &file::Model, from: u64) -> ByteStream {
         let (store, key, size) = (Arc::clone(&self.store), key(row), row.size as u64);
         let parts = stream::iter((from..size).step_by(READ_BYTES as usize)).then(move |start| {
             let (store, key) = (Arc::clone(&store), key.clone());

@@ -252,7 +252,8 @@ impl Ledger<'_> {
         }
     }
 
-    /// A version goes live for the first time only once the tenant's scanner has cleared it.
+    /// A version goes live for the first time only once the tenant's scanner and its ratchet
+    /// have cleared it.
     pub(super) fn require_clear(
         &self,
         change: &Change,
@@ -260,7 +261,9 @@ impl Ledger<'_> {
     ) -> Result<()> {
         let is_new = version.is_some_and(|version| version.last_active.is_none());
         let new = change.version_id().filter(|_| is_new);
-        new.map_or(Ok(()), |id| self.holds.require_clear(id))
+        new.map_or(Ok(()), |id| self.holds.require_clear(id))?;
+        let held = self.held_back(change, version);
+        held.map_or(Ok(()), |held| Err(ApiError::from(held).into()))
     }
 
     fn settle(
@@ -271,9 +274,15 @@ impl Ledger<'_> {
         change: &Change,
         version: Option<version::Model>,
     ) -> Outcome {
-        match verdict {
-            Verdict::Allow => self.carry_out(request, pointer, change, version),
-            _ => self.propose(request, &pointer, change, version.as_ref()),
+        if verdict == Verdict::Allow {
+            return self.carry_out(request, pointer, change, version);
         }
+        let mut outcome = self.propose(request, &pointer, change, version.as_ref());
+        // Whoever only proposes needs no reason for it.
+        if !self.transaction.actor.kind.only_proposes() {
+            let held = self.held_back(change, version.as_ref());
+            outcome.warnings.extend(held.map(Into::into));
+        }
+        outcome
     }
 }

@@ -7,6 +7,7 @@ mod import;
 mod moves;
 mod proposals;
 mod provenance;
+mod ratchet;
 mod recall;
 mod records;
 mod rename;
@@ -14,6 +15,7 @@ mod rows;
 
 pub(crate) use import::Arrival;
 pub(crate) use provenance::Provenance;
+use ratchet::Ratchet;
 use rows::Rows;
 use sea_orm::{ColumnTrait, QueryFilter};
 use skillyard_api::{Outcome, Terms};
@@ -98,6 +100,7 @@ pub(crate) struct Ledger<'a> {
     own_accounts: Vec<UserId>,
     rows: Rows,
     holds: Holds,
+    ratchet: Ratchet,
     /// To be signed.
     moves: Vec<Move>,
     /// For the proposals that it opens.
@@ -120,6 +123,7 @@ impl<'a> Ledger<'a> {
         let rows = Rows::load(transaction, scope, requests).await?;
         let rules = find_rules(transaction.connection(), transaction.tenant()).await?;
         let holds = Holds::load(transaction, &rows.never_live(requests)).await?;
+        let ratchet = Ratchet::load(transaction, scope, rules, &rows, requests).await?;
         let mut own_accounts = Vec::new();
         if rules.second_reviewer {
             let owned = user::Entity::of(transaction.tenant())
@@ -139,6 +143,7 @@ impl<'a> Ledger<'a> {
             own_accounts,
             rows,
             holds,
+            ratchet,
             moves: Vec::new(),
             push_id: new_id(),
             repeated: Vec::new(),

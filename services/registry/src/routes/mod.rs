@@ -44,6 +44,7 @@ pub fn routes(config: &mut ServiceConfig, registry: &Data<Registry>) {
         .service(view::switches::set_switch)
         .configure(crate::prompt::routes)
         .configure(crate::usage::routes)
+        .configure(crate::outcomes::routes)
         .configure(crate::advice::routes)
         .configure(crate::mcp::routes)
         .service(

@@ -67,7 +67,7 @@ pub(super) async fn list_proposals(
     }))
 }
 
-/// Show a proposal with its diff, what makes it code, its findings and its comments.
+/// Show a proposal with its diff, what makes it code, its findings, its scores and its comments.
 #[utoipa::path(tag = "proposals", responses((status = 200, body = ProposalDetail)))]
 #[get("/api/v1/proposals/{id}")]
 pub(super) async fn show_proposal(
@@ -97,6 +97,9 @@ pub(super) async fn show_proposal(
         Some(to) => registry.findings(&proof, to).await?,
         None => Default::default(),
     };
+    let comparison = registry
+        .compare(&proof, &row, [from.as_ref(), to.as_ref()])
+        .await?;
     let inspected = registry
         .inspect_all(
             &proof,
@@ -124,6 +127,7 @@ pub(super) async fn show_proposal(
         code,
         findings,
         scan,
+        comparison,
         comments: comments.collect(),
     }))
 }

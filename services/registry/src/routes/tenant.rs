@@ -4,11 +4,11 @@ use actix_web::{
     get, put,
     web::{Data, Json, Path},
 };
-use skillyard_api::{Quota, SetQuota};
+use skillyard_api::{Quota, SetQuota, SetRules};
 use skillyard_db::{
     Text,
     entities::{quota, rules},
-    upsert,
+    find_rules, upsert,
 };
 use skillyard_domain::{Channel, Event, Origin, Rules, TenantId};
 use skillyard_platform::{
@@ -30,17 +30,22 @@ pub(super) async fn show_policy(proof: Authorized<SignedIn>) -> Json<Rules> {
 #[put("/api/v1/policy")]
 pub(super) async fn set_policy(
     proof: Authorized<AdministerTenant>,
-    body: Json<Rules>,
+    body: Json<SetRules>,
 ) -> Result<Json<Rules>> {
     let mut write = proof.write().await?;
+    let before = find_rules(write.connection(), proof.tenant()).await?;
+    let rules = Rules {
+        second_reviewer: body.second_reviewer.unwrap_or(before.second_reviewer),
+        ratchet: body.ratchet.unwrap_or(before.ratchet),
+    };
     let row = rules::Model {
         tenant: Text(proof.tenant().clone()),
-        rules: skillyard_db::Json(*body),
+        rules: skillyard_db::Json(rules),
     };
     upsert(write.connection(), [row]).await?;
-    write.append(Event::RulesChanged { rules: *body });
+    write.append(Event::RulesChanged { rules });
     write.commit().await?;
-    Ok(body)
+    Ok(Json(rules))
 }
 
 /// What the tenant uses, and may use.

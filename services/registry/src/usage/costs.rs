@@ -7,10 +7,10 @@ use actix_web::{
     web::{self, Data, Json, Query},
 };
 use sea_orm::{ColumnTrait, QueryFilter};
-use skillyard_api::{Cost, CostFilter, CostList, Viewpoint};
-use skillyard_catalog::{Entry, View};
+use skillyard_api::{Cost, CostFilter, CostList, Standing, Summary, Viewpoint};
+use skillyard_catalog::{Content, Entry, View};
 use skillyard_db::{TenantTable, find_in};
-use skillyard_domain::Scope;
+use skillyard_domain::{ItemName, Scope};
 use skillyard_platform::{
     Authorized, Caller, Page,
     rights::{Read, SignedIn},
@@ -71,12 +71,11 @@ fn chosen<'a>(view: &'a View, filter: &CostFilter) -> Result<Vec<Entry<'a>>> {
     Ok(entries)
 }
 
-fn body(entry: Entry<'_>) -> Option<&FileEntry> {
-    entry.live.content.files.get(DOCUMENT)
+fn body(content: &Content) -> Option<&FileEntry> {
+    content.files.get(DOCUMENT)
 }
 
-fn references(entry: Entry<'_>) -> impl Iterator<Item = &FileEntry> {
-    let content = &entry.live.content;
+fn references(content: &Content) -> impl Iterator<Item = &FileEntry> {
     content
         .traits
         .auto_load
@@ -84,15 +83,36 @@ fn references(entry: Entry<'_>) -> impl Iterator<Item = &FileEntry> {
         .filter_map(|path| content.files.get(path.as_str()))
 }
 
+/// The files that arrive with each load.
+fn loaded(content: &Content) -> impl Iterator<Item = &FileEntry> {
+    body(content).into_iter().chain(references(content))
+}
+
 impl Registry {
+    /// [`Cost::total_tokens`] of any stored version, as if it were offered outside a collection.
+    pub(crate) async fn context_tokens(
+        &self,
+        caller: &Caller,
+        name: &ItemName,
+        content: &Content,
+    ) -> Result<u64> {
+        let of_file = self.file_tokens(caller, loaded(content)).await?;
+        let files: usize = loaded(content).map(|file| of_file[&file.sha256]).sum();
+        let line = if content.traits.hidden_from_model {
+            0
+        } else {
+            let (tenant, line) = (caller.tenant().clone(), line_of(&alone(name, content)));
+            web::block(move || tokens::of_text(&tenant, &line)).await?
+        };
+        Ok((line + files) as u64)
+    }
+
     async fn costs(
         &self,
         proof: &Authorized<SignedIn>,
         entries: &[Entry<'_>],
     ) -> Result<Vec<Cost>> {
-        let files = entries
-            .iter()
-            .flat_map(|&entry| body(entry).into_iter().chain(references(entry)));
+        let files = entries.iter().flat_map(|entry| loaded(&entry.live.content));
         let (of_file, uses) = (
             self.file_tokens(proof, files).await?,
             uses(proof, entries).await?,
@@ -118,8 +138,10 @@ impl Registry {
                 in_prompt: entry.collection().is_none()
                     && !entry.live.content.traits.hidden_from_model,
                 line_tokens,
-                body_tokens: body(entry).map_or(0, |file| of_file[&file.sha256]),
-                reference_tokens: references(entry).map(|file| of_file[&file.sha256]).sum(),
+                body_tokens: body(&entry.live.content).map_or(0, |file| of_file[&file.sha256]),
+                reference_tokens: references(&entry.live.content)
+                    .map(|file| of_file[&file.sha256])
+                    .sum(),
                 loads: used.map_or(0, |row| row.loads),
                 installs: used.map_or(0, |row| row.installs),
                 last_used_at: used.map(|row| row.last_used_at),
@@ -159,6 +181,24 @@ impl Registry {
             counts.extend(counted.await?);
         }
         Ok(counts)
+    }
+}
+
+/// Only its name and its description reach its line.
+fn alone(name: &ItemName, content: &Content) -> Summary {
+    Summary {
+        name: name.clone(),
+        scope: Scope::Org,
+        description: content.description.clone(),
+        version_id: content.id,
+        number: 0,
+        generation: 0,
+        has_code: content.has_code,
+        collection: None,
+        updated_at: None,
+        updated_by: None,
+        traits: content.traits.clone(),
+        standing: Standing::default(),
     }
 }
 

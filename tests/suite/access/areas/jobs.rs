@@ -31,7 +31,7 @@ const ROUTES: &[(&str, &str, &str)] = &[
 ];
 
 /// A provider that starts nothing.
-fn provider(world: &World) -> String {
+pub fn provider(world: &World) -> String {
     let body = json!({ "kind": "local", "projects": ["lab"], "max_concurrent": 0 });
     let operator = world.caller("operator");
     (operator.put("/api/v1/providers/held?tenant=acme", body)).expect(200);

@@ -1,4 +1,4 @@
-//! What a reviewer reads: first what makes it code, then the diffs, then the comments.
+//! What a reviewer reads: first what makes it code, then its scores, the diffs and the comments.
 
 use anyhow::Result;
 use futures_util::{StreamExt, TryStreamExt, stream};
@@ -9,6 +9,7 @@ use skillyard_domain::{ProposalState, RowId};
 
 use super::{describe, place};
 use crate::{
+    commands::eval::print_comparison,
     context::Context,
     printer::{BOLD, Printer},
     render::{self, author, field},
@@ -40,6 +41,9 @@ pub(super) async fn run(id: RowId, ctx: &Context) -> Result<()> {
             printer.line("");
         }
         print_summary(printer, detail);
+        if let Some(comparison) = &detail.comparison {
+            print_comparison(printer, comparison);
+        }
     }
     for ProposalDetail { proposal, diff, .. } in
         details.iter().filter(|it| !it.diff.files.is_empty())
