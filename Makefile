@@ -5,6 +5,7 @@
 TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
 SUITE := cargo test --workspace --locked --test suite
 REAL := scripts/with-corpus scripts/with-servers
+COMPUTE := scripts/with-cluster scripts/with-kubernetes
 CLIENTS := scripts/with-oidc scripts/with-mcp-clients scripts/with-agent-clients scripts/with-loaders
 
 build:
@@ -38,7 +39,7 @@ test:
 
 # The tests that need real servers or real skills, then the whole suite again on Postgres and S3.
 test-real:
-	$(CLIENTS) $(REAL) sh -c '$(SUITE) -- --ignored && SKILLYARD_TEST_BACKEND=postgres $(SUITE)'
+	$(CLIENTS) $(COMPUTE) $(REAL) sh -c '$(SUITE) -- --ignored && SKILLYARD_TEST_BACKEND=postgres $(SUITE)'
 	SKILLYARD_BIN="$(TARGET)/debug/test-skillyard" scripts/test-dist
 
 # Builds everything again from the committed sources, which takes minutes.
