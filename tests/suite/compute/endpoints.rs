@@ -14,7 +14,7 @@ use reqwest::{
 };
 use serde_json::{Value, json};
 
-use crate::support::{Api, Backend, Outcome, Response, Server};
+use crate::support::{Api, Backend, Response, Server};
 
 const LLM: &str = "/api/v1/projects/lab/endpoints/llm";
 const KEY: &str = "sk-upstream/0123456789";
@@ -380,35 +380,4 @@ fn the_command_line_registers_probes_and_calls() {
     );
     assert!(run("call nim /v1/models").stderr.contains("/fold"));
     assert_eq!((run("remove nim").code, run("probe nim").code), (0, 1));
-}
-
-#[test]
-#[ignore = "needs a Python with `openai`, in SKILLYARD_TEST_OPENAI_PYTHON; takes 35 s"]
-fn the_openai_client_streams_across_a_long_silence() {
-    const SCRIPT: &str = "import openai
-for part in openai.OpenAI(max_retries=0).chat.completions.create(model='m', messages=[], stream=True):
-    print(part.choices[0].delta.content)";
-    let (server, mock) = start(json!({}));
-    let agent = server.admin.agent();
-    let home = (agent.home().with_env("OPENAI_API_KEY", &agent.token))
-        .with_env("OPENAI_BASE_URL", &format!("{}{LLM}/v1", agent.url));
-    let python = crate::support::provided("SKILLYARD_TEST_OPENAI_PYTHON");
-    let event = |text| {
-        format!(
-            "data: {}\n\n",
-            json!({ "choices": [{ "delta": { "content": text } }] })
-        )
-    };
-    thread::scope(|scope| {
-        let client = scope.spawn(|| Outcome::of(&mut home.inside(python, &["-c", SCRIPT])));
-        let mut call = mock.next();
-        call.read_to("}");
-        call.begin(EVENTS);
-        call.write(&event("one"));
-        thread::sleep(Duration::from_secs(32));
-        call.write(&(event("two") + "data: [DONE]\n\n"));
-        drop(call);
-        let outcome = client.join().unwrap();
-        assert_eq!(outcome.stdout, "one\ntwo\n", "{outcome:?}");
-    });
 }

@@ -179,7 +179,7 @@ fn a_grant_covers_one_scopes_live_version_and_no_strangers_code() {
     withheld(member, script_of("train"), "dependency");
     put_skill(admin, BASE, "helper", "").expect(201);
     assert_eq!(run(member, script_of("train"))["exit_code"], 0);
-    assert!(member.post(JOBS, script_of("train@1")).status >= 400);
+    withheld(member, script_of("train@1"), "not the live one");
 }
 
 #[test]
