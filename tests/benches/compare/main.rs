@@ -11,6 +11,7 @@
 mod backend;
 mod cli;
 mod clients;
+mod compute;
 mod corpus;
 mod install;
 mod measure;
@@ -43,9 +44,9 @@ fn main() -> Result<()> {
     ensure!(
         matches!(
             only.as_deref(),
-            None | Some("install" | "recall" | "search")
+            None | Some("compute" | "install" | "recall" | "search")
         ),
-        "SKILLYARD_BENCH_ONLY can only be `install`, `recall` or `search`"
+        "SKILLYARD_BENCH_ONLY can only be `compute`, `install`, `recall` or `search`"
     );
     let wanted = |part| only.as_deref().is_none_or(|only| only == part);
     if wanted("search") {
@@ -72,6 +73,9 @@ fn main() -> Result<()> {
             columns.push((backend, bench.run(backend)?));
         }
         println!("{}", report::render(&columns));
+    }
+    if wanted("compute") {
+        println!("{}", compute::run(&bench)?);
     }
     if wanted("install") {
         println!("{}", install::run(&bench)?);

@@ -96,6 +96,14 @@ impl Daemon {
         Ok(daemon)
     }
 
+    /// The most that it has had resident. Linux only.
+    pub fn peak_bytes(&self) -> Result<u64> {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", self.0.id()))?;
+        let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:"));
+        let kib = peak.context("no VmHWM")?.trim_end_matches("kB").trim();
+        Ok(kib.parse::<u64>()? * 1024)
+    }
+
     pub fn resident_bytes(&self) -> Result<u64> {
         let kib = output(Command::new("ps").args(["-o", "rss=", "-p", &self.0.id().to_string()]))?;
         Ok(kib.trim().parse::<u64>()? * 1024)

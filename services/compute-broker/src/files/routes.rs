@@ -1,7 +1,5 @@
 //! Uploading an input, and reading a job's log and outputs.
 
-use std::time::Duration;
-
 use actix_web::{
     HttpResponse, get,
     http::header::{self, ContentDisposition, ContentLength, ETag, EntityTag},
@@ -24,8 +22,6 @@ use utoipa_actix_web::service_config::ServiceConfig;
 use super::{Globs, JobFiles, Owner, rows::file::Kind};
 use crate::{Broker, jobs};
 
-const FIRST_PAUSE: Duration = Duration::from_millis(20);
-const LONGEST_PAUSE: Duration = Duration::from_millis(500);
 /// A browser that is led to a job's bytes must run none of them.
 const INERT: (header::HeaderName, &str) = (header::CONTENT_SECURITY_POLICY, "sandbox");
 
@@ -186,7 +182,7 @@ struct LogReader {
 
 impl LogReader {
     async fn next(&mut self) -> ApiResult<Option<Bytes>> {
-        let mut pause = FIRST_PAUSE;
+        let mut job = self.broker.queue.watch(&self.files.owner.id);
         loop {
             // First, since a job's log is whole before it ends.
             self.follows = self.follows && !self.has_ended().await?;
@@ -195,8 +191,7 @@ impl LogReader {
             if !bytes.is_empty() || !self.follows {
                 return Ok((!bytes.is_empty()).then_some(bytes));
             }
-            tokio::time::sleep(pause).await;
-            pause = LONGEST_PAUSE.min(pause * 2);
+            job.changed().await;
         }
     }
 

@@ -80,19 +80,6 @@ impl JobFiles {
         Ok(part.unwrap_or_default())
     }
 
-    /// The stored log's last `limit` bytes.
-    pub async fn log_tail(&self, limit: u64) -> Result<Vec<u8>, FilesError> {
-        let start = (self.log_end().await?.0 as u64).saturating_sub(limit);
-        let mut tail = Vec::new();
-        while (tail.len() as u64) < limit {
-            match self.read_log(start + tail.len() as u64).await? {
-                part if part.is_empty() => break,
-                part => tail.extend_from_slice(&part),
-            }
-        }
-        Ok(tail)
-    }
-
     pub(super) async fn seal_log(&self) -> Result<(), FilesError> {
         let (files, owner) = (&self.files, &self.owner);
         if self.pieces().one(files.db.reader()).await?.is_none() {

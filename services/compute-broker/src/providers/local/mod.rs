@@ -13,10 +13,6 @@ use super::{Opening, Provider};
 #[group(id = "local-provider")]
 #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
 pub(crate) struct Settings {
-    /// Whether a tenant's administrators may have jobs run on this machine
-    #[arg(long, env = "SKILLYARD_LOCAL_JOBS", default_value_t = true, action = clap::ArgAction::Set)]
-    local_jobs: bool,
-
     /// Holds the folders of local jobs [default: in the data folder; for root, /var/tmp/skillyard-jobs]
     #[arg(long, env = "SKILLYARD_LOCAL_DIR", value_name = "DIR")]
     local_dir: Option<PathBuf>,

@@ -85,9 +85,6 @@ impl Machine {
         if let Some(home) = self.home.get() {
             return Ok(home);
         }
-        if !self.settings.local_jobs {
-            return Err("this server's operator has turned local jobs off".into());
-        }
         let home = self.prepare();
         let home =
             home.map_err(|cause| format!("this server has no working sandbox: {cause:#}"))?;

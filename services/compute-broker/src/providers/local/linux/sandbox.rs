@@ -185,6 +185,8 @@ pub(super) fn launch(
         .stdin(options.into_file()?)
         .stdout(File::create(folder.log())?)
         .stderr(report);
+    // Files that the server inherited would reach the job through bubblewrap.
+    close_fds::set_fds_cloexec_threadsafe(3, &[]);
     let mut supervisor = tokio::process::Command::from(command).spawn()?;
     tokio::spawn(async move { supervisor.wait().await });
     Ok(())
