@@ -124,7 +124,7 @@ fn the_log_verifies_after_a_clear_and_a_switch_and_takes_no_credential() {
     let (admin, home) = (&server.admin, server.admin.home());
     admin.publish("tides", "One.");
     home.ok(&["disable", "project:lab/tides"]);
-    let token = format!("leaked {}", admin.token);
+    let token = format!("leaked {}", admin.agent().token);
     home.refused(
         &["recall", "project:lab/tides@1", "--reason", &token],
         &["credential"],

@@ -144,7 +144,7 @@ fn a_recall_travels_with_the_archive() {
     assert_eq!(carry().code, 0);
     home.refused(
         &["install", "project:lab/tides@1", "--dir", "out"],
-        &["It is bad."],
+        &["It is bad"],
     );
     assert_eq!(home.run(&["show", "tides", "--project", "lab"]).code, 1);
 }
