@@ -2,12 +2,14 @@
 
 use std::fmt::Display;
 
-use actix_web::HttpRequest;
+use actix_web::{HttpRequest, web::Payload};
 use skillyard_api::SubmitJob;
 use skillyard_platform::{ApiError, ApiResult};
 
 pub(crate) const MAX_TIMEOUT_S: u64 = 30 * 24 * 3600;
 pub(crate) const MAX_GPUS: u32 = 1024;
+/// More than other routes take, for inputs that come as text.
+const MAX_BODY_BYTES: usize = 1 << 20;
 const MAX_CPUS: u32 = 4096;
 pub(crate) const MEMORY_MB: (u64, u64) = (16, 1 << 26);
 const MAX_ARGUMENTS: usize = 1024;
@@ -16,6 +18,18 @@ const MAX_SECRETS: usize = 64;
 const MAX_IMAGE_BYTES: usize = 512;
 const MAX_INTENT_BYTES: usize = 1000;
 const MAX_KEY_BYTES: usize = 200;
+
+pub(super) async fn read(body: Payload) -> ApiResult<SubmitJob> {
+    let bytes = body.to_bytes_limited(MAX_BODY_BYTES).await.map_err(|_| {
+        ApiError::too_large(format_args!(
+            "the body is over the limit of {MAX_BODY_BYTES} bytes; upload large inputs first"
+        ))
+    })?;
+    let job = serde_json::from_slice(&bytes.map_err(ApiError::bad_request)?)
+        .map_err(|cause| ApiError::bad_request(format_args!("the body is not valid: {cause}")))?;
+    check(&job)?;
+    Ok(job)
+}
 
 /// Inputs and outputs are judged where they are stored.
 pub(super) fn check(job: &SubmitJob) -> ApiResult<()> {

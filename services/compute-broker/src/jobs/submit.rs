@@ -4,7 +4,7 @@ use actix_web::{
     HttpRequest, HttpResponse,
     http::StatusCode,
     post,
-    web::{Data, Json},
+    web::{Data, Payload},
 };
 use sea_orm::{ColumnTrait, ConnectionTrait, QueryFilter};
 use skillyard_api::{InputContent, Job, SubmitJob, code};
@@ -48,16 +48,16 @@ pub(crate) struct Submission {
 }
 
 /// Submit a job. A repeat with the same `Idempotency-Key` header gets the first one.
-#[utoipa::path(tag = "jobs", params(("project" = String, Path)), responses((status = 201, body = Job), (status = 200, body = Job)))]
+#[utoipa::path(tag = "jobs", params(("project" = String, Path)), request_body = SubmitJob, responses((status = 201, body = Job), (status = 200, body = Job)))]
 #[post("/api/v1/projects/{project}/jobs")]
 pub(super) async fn submit_job(
     proof: Authorized<Contribute>,
     broker: Data<Broker>,
     http: HttpRequest,
-    Json(job): Json<SubmitJob>,
+    body: Payload,
 ) -> ApiResult<HttpResponse> {
     let idempotency_key = request::idempotency_key(&http)?;
-    request::check(&job)?;
+    let job = request::read(body).await?;
     // First, since its skill or its provider may be gone by now.
     let key = idempotency_key.as_deref();
     if let Some(first) = earlier(proof.reader(), &proof, key, digest(&job)?).await? {

@@ -1,10 +1,17 @@
 //! Jobs that run.
 
+use std::{
+    fs::{self, Permissions},
+    os::unix::fs::PermissionsExt,
+};
+
 use serde_json::json;
 
-use super::{COMPUTE, held, job, recall};
+use super::{COMPUTE, held, held_with, job, recall};
 use crate::{
-    compute::{JOBS, cancel, ended, in_state, logs, run, set_provider, shell, submit, with_local},
+    compute::{
+        JOBS, cancel, ended, in_state, logs, run, set_provider, shell, status, submit, with_local,
+    },
     support::{Server, column},
 };
 
@@ -64,6 +71,35 @@ fn a_running_job_is_found_after_a_restart_and_stopped_by_a_recall() {
     let job = ended(&server.admin, &id);
     assert_eq!([&job["state"], &job["code"]], ["cancelled", "recalled"]);
     assert_eq!(logs(&server.admin, &id), "began\n");
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn an_unknown_job_keeps_its_slot_through_a_cancel_until_it_is_abandoned() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::set_permissions(folder.path(), Permissions::from_mode(0o755)).unwrap();
+    let mut server = held_with(&[("SKILLYARD_LOCAL_DIR", folder.path().to_str().unwrap())]);
+    set_provider(
+        &server.admin,
+        "here",
+        json!({ "kind": "local", "max_concurrent": 1 }),
+    );
+    let first = submit(&server.admin, shell("sleep 5", json!({})));
+    in_state(&server.admin, &first, "running");
+    server.kill();
+    // The next broker takes itself for another machine.
+    fs::write(folder.path().join("host-id"), "another\n").unwrap();
+    server.restart();
+
+    let admin = &server.admin;
+    let second = submit(admin, job(json!({})));
+    cancel(admin, &first);
+    assert_eq!(in_state(admin, &first, "unknown")["code"], "unreachable");
+    assert_eq!(status(admin, &second)["state"], "queued");
+    let given_up = admin.post(&format!("{JOBS}/{first}/abandon"), json!({}));
+    assert_eq!(given_up.expect(200)["code"], "abandoned");
+    assert_eq!(ended(admin, &second)["state"], "succeeded");
+    assert_eq!(status(admin, &first)["state"], "failed");
 }
 
 #[test]
