@@ -78,7 +78,7 @@ fn job(state: &str, outputs: Value) -> String {
         "id": "j1", "project": "lab", "provider": "here", "state": state,
         "cancel_requested": false, "command": ["true"], "cpus": 1, "memory_mb": 1, "gpus": 0,
         "timeout_s": 1, "outputs": outputs, "submitted_by": "admin", "submitter_kind": "human",
-        "created_at": 0,
+        "created_at": 0, "secrets": [], "inputs": [],
     });
     answer(job, 0)
 }

@@ -94,8 +94,13 @@ async fn read_on(
     patience: &mut Patience<'_>,
 ) -> Result<Option<Job>> {
     let mut stream = jobs.log(id, log.offset(), true).await?;
-    *patience = Patience::new(patience.printer);
-    log.read(&mut stream).await?;
+    let (opened, offset) = (Instant::now(), log.offset());
+    let read = log.read(&mut stream).await;
+    // A stream that opens and breaks at once is no sign of recovery.
+    if log.offset() > offset || opened.elapsed() > STATE_INTERVAL {
+        *patience = Patience::new(patience.printer);
+    }
+    read?;
     let job = jobs.get(id).await?;
     if !job.state.is_final() {
         return Ok(None);

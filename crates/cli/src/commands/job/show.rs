@@ -59,6 +59,12 @@ pub(super) fn job(job: &Job, history: &JobHistory, printer: &Printer) {
         job.timeout_s,
     );
     field(printer, "Resources", resources);
+    for secret in &job.secrets {
+        field(printer, "Secret", secret);
+    }
+    for input in &job.inputs {
+        field(printer, "Input", reveal(input.as_str()));
+    }
     for output in &job.outputs {
         let size = HumanBytes(output.size);
         field(printer, "Output", format_args!("{} ({size})", output.path));
