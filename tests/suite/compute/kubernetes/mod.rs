@@ -26,7 +26,9 @@ struct Site {
 
 impl Site {
     fn start() -> Self {
-        let home = Backend::chosen().home();
+        let home = Backend::chosen()
+            .home()
+            .with_env("SKILLYARD_JOB_FILES_MB", "4");
         let server = Server::start_in(home.with_env("SKILLYARD_OUTBOUND_ALLOW", "127.0.0.1"));
         let namespace = Namespace::create();
         let site = Self {

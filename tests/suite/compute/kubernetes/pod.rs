@@ -80,6 +80,20 @@ fn a_failure_keeps_its_outputs_and_no_link_is_followed() {
 
 #[test]
 #[ignore = "needs Kubernetes"]
+fn a_long_log_is_whole_and_too_large_an_output_fails_with_the_limit() {
+    let site = Site::start();
+    let script = "seq 100000; head -c 40000000 /dev/zero > big";
+    let job = run(site.admin(), shell(script, json!({ "outputs": ["big"] })));
+    assert!(
+        job["state"] == "failed" && super::says(&job, "4 MiB"),
+        "{job}"
+    );
+    let log = logs(site.admin(), job["id"].as_str().unwrap());
+    assert!(log.lines().eq((1..=100_000).map(|line| line.to_string())));
+}
+
+#[test]
+#[ignore = "needs Kubernetes"]
 fn a_credential_opens_only_its_own_job_and_only_until_it_ends() {
     let site = Site::start();
     let (id, nobody) = (site.held_job(), site.admin().with_token(""));

@@ -4,6 +4,7 @@ use actix_web::{
     HttpRequest, HttpResponse, get, post, put,
     web::{Data, Json, Path, Payload, Query},
 };
+use futures_util::StreamExt;
 use serde::Deserialize;
 use skillyard_api::{POD_CREDENTIAL_HEADER, PodEntry, PodEntryKind};
 use skillyard_domain::{RowId, TenantId};
@@ -126,12 +127,16 @@ async fn put_pod_output(
     request: HttpRequest,
     path: Path<(TenantId, RowId)>,
     output: Query<Output>,
-    body: Payload,
+    mut body: Payload,
 ) -> ApiResult<HttpResponse> {
     let files = admit(&broker, &request, &path).await?;
     if !files.wants(&output.path) {
         return Err(ApiError::bad_request("no output of the job matches it"));
     }
-    files.put_output(&output.path, body).await?;
+    if let Err(refusal) = files.put_output(&output.path, &mut body).await {
+        // A pod that is cut off while it sends misses the reason, and would send it all again.
+        while let Some(Ok(_)) = body.next().await {}
+        return Err(refusal.into());
+    }
     Ok(HttpResponse::NoContent().finish())
 }
