@@ -261,3 +261,33 @@ fn a_personal_skill_is_evaluated_in_the_project_that_is_named() {
     let lead = admin.user("lead", Some("admin"));
     lead.get(&path).error(404, "not_found");
 }
+
+#[test]
+#[ignore = "needs bubblewrap and python3"]
+fn a_python_grader_imports_the_version_under_test_and_its_own_modules() {
+    let server = with_local();
+    let (admin, base) = (&server.admin, "/api/v1/agents/bot/skills");
+    let bot = json!({ "id": "bot", "project": "lab" });
+    admin.post("/api/v1/agents", bot).expect(201);
+    let units = json!({ "files": { "kernel.py": "TEN = 10" } });
+    admin.put_recipe("units", "Import it.", units).expect(201);
+    let files = |height: u32, bonus: u32| {
+        let evals = "evals: [{name: q, run: python3 evals/grade.py}]";
+        json!({
+            "SKILL.md": format!("---\nname: tides\ndepends: [units]\n{evals}\n---\nText.\n"),
+            "kernel.py": format!("from units.kernel import TEN\nHEIGHT = {height} * TEN"),
+            "evals/bonus.py": format!("BONUS = {bonus}"),
+            "evals/grade.py": "import bonus, tides.evals.bonus as same, tides.kernel as k\n\
+                               print(k.HEIGHT + bonus.BONUS + same.BONUS)",
+        })
+    };
+    put(admin, base, files(1, 1)).expect(201);
+    let eval = |args: &[&str]| {
+        let args = [&["eval", "--project", "lab", "--json"], args].concat();
+        admin.home().ok(&args).json()["run"]["trials"][0].clone()
+    };
+    assert_eq!(eval(&["agent:bot/tides"])["live"]["score"], 12.0);
+    let member = admin.user("max", Some("member"));
+    let id = id_of(&put(&member, base, files(2, 400)).expect(202));
+    assert_eq!(eval(&["--proposal", &id])["proposed"]["score"], 22.0);
+}

@@ -12,8 +12,8 @@ use skillyard_db::{
     entities::{pointer, proposal},
 };
 use skillyard_domain::{
-    ContextTokens, ItemName, ProposalState, QualifiedName, RowId, ScopeId, SkillSpec, TenantId,
-    VersionRef,
+    ContextTokens, ItemName, ProposalState, QualifiedName, RowId, Scope, ScopeId, SkillSpec,
+    TenantId, VersionRef,
 };
 use skillyard_platform::{
     ApiError, ApiResult, Authorized,
@@ -82,6 +82,10 @@ impl Subject {
         let project = project_of(proof)?;
         let from = Viewpoint {
             project: Some(project.clone()),
+            agent: match &name.scope {
+                Some(Scope::Agent(agent)) => Some(agent.clone()),
+                _ => None,
+            },
             ..Viewpoint::default()
         };
         let found = client
