@@ -165,3 +165,16 @@ fn the_members_of_a_recalled_collection_stay_members() {
     home.ok(&[&install[..], &["tides"]].concat());
     home.ok(&["prompt", "--project", "lab"]);
 }
+
+#[test]
+fn a_proposal_over_a_recalled_version_can_still_be_read() {
+    let server = Server::start();
+    let (admin, member) = (&server.admin, server.admin.user("mia", Some("member")));
+    admin.publish("tides", "One.");
+    let proposed = member.put_code("tides", "fixed = True").expect(202);
+    recall(admin, "tides", "1");
+    let id = proposed["proposal_id"].as_str().unwrap();
+    let shown = member.get(&format!("/api/v1/proposals/{id}"));
+    assert_eq!(shown.expect(200)["state"], "superseded");
+    assert!(!shown.text().contains("One."));
+}

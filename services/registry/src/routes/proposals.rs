@@ -76,7 +76,10 @@ pub(super) async fn show_proposal(
     id: Path<RowId>,
 ) -> Result<Json<ProposalDetail>> {
     let row = find(&proof, &id).await?;
+    let recalls = proof.recalls().await?;
+    // What it would have replaced may be recalled since, and the proposal is still worth reading.
     let base = row.base_version_id.as_deref().copied();
+    let base = base.filter(|id| recalls.get(&row.scope, *id).is_none());
     let proposed = row
         .change
         .version_id()
