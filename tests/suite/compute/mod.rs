@@ -11,7 +11,7 @@ mod queue;
 mod remote;
 mod secrets;
 
-use std::{thread::sleep, time::Duration};
+use std::{net::TcpListener, sync::LazyLock, thread::sleep, time::Duration};
 
 use serde_json::{Value, json};
 
@@ -98,4 +98,19 @@ pub fn logs(api: &Api, id: &str) -> String {
     let response = api.get(&format!("{JOBS}/{id}/logs"));
     assert_eq!(response.status, 200, "{}", response.text());
     response.text()
+}
+
+/// A provider that takes jobs and starts none, and so needs no sandbox. Its server hangs up.
+pub fn holding() -> Value {
+    static SERVER: LazyLock<String> = LazyLock::new(|| {
+        let socket = TcpListener::bind("127.0.0.1:0").unwrap();
+        let url = format!("https://{}", socket.local_addr().unwrap());
+        std::thread::spawn(move || socket.incoming().for_each(drop));
+        url
+    });
+    json!({
+        "kind": "kubernetes", "projects": ["lab"], "max_concurrent": 0,
+        "server": *SERVER, "ca": include_str!("nobody.pem"), "token": "the-clusters-token",
+        "namespaces": { "lab": "lab" }, "image": "none", "helper_image": "none",
+    })
 }

@@ -9,7 +9,7 @@ mod two_brokers;
 
 use serde_json::{Value, json};
 
-use super::set_provider;
+use super::{holding, set_provider};
 use crate::support::{Api, Backend, Server};
 
 const COMPUTE: &str = "/api/v1/projects/lab/compute";
@@ -20,10 +20,11 @@ fn held() -> Server {
 }
 
 fn held_with(settings: &[(&str, &str)]) -> Server {
-    let home = (Backend::chosen().home()).with_env("SKILLYARD_LOCAL_GPUS", "0,1");
+    let home = Backend::chosen().home();
     let home = (settings.iter()).fold(home, |home, (name, value)| home.with_env(name, value));
     let server = Server::start_in(home);
-    let body = json!({ "kind": "local", "gpus": 2, "max_concurrent": 0 });
+    let mut body = holding();
+    body["gpus"] = 2.into();
     set_provider(&server.admin, "here", body);
     server
 }

@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use super::{Area, World, owned};
+use crate::compute::holding;
 
 pub const AREA: Area = Area {
     rows: || owned(ROUTES),
@@ -32,9 +33,7 @@ const ROUTES: &[(&str, &str, &str)] = &[
 
 /// A provider that starts nothing.
 pub fn provider(world: &World) -> String {
-    let body = json!({ "kind": "local", "projects": ["lab"], "max_concurrent": 0 });
-    let operator = world.caller("operator");
-    (operator.put("/api/v1/providers/held?tenant=acme", body)).expect(200);
+    (world.admin.put("/api/v1/providers/held", holding())).expect(200);
     "held".to_owned()
 }
 
@@ -46,8 +45,9 @@ pub fn job(world: &World) -> String {
     job["id"].as_str().unwrap().to_owned()
 }
 
-fn fill(world: &World, _: &str, placeholder: &str) -> Option<String> {
+fn fill(world: &World, route: &str, placeholder: &str) -> Option<String> {
     match placeholder {
+        "id" if route.contains("?tenant=") => Some("own".to_owned()),
         "id" => Some(provider(world)),
         "job" => Some(job(world)),
         "holder" => {

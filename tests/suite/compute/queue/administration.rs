@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::{COMPUTE, held, job};
 use crate::{
-    compute::{JOBS, status, submit},
+    compute::{JOBS, holding, status, submit},
     support::{Server, column},
 };
 
@@ -32,10 +32,19 @@ fn only_the_operator_gives_a_tenant_the_servers_own_machine() {
     );
 
     let named = job(json!({ "provider": "here" }));
-    acme.post(JOBS, named.clone()).error(404, "not_found");
+    acme.post(JOBS, named).error(404, "not_found");
     acme.put("/api/v1/projects/lab/providers/here", json!({}))
         .expect(200);
-    acme.post(JOBS, named).expect(201);
+    let granted = acme.get(COMPUTE).expect(200);
+    assert_eq!(column(&granted["providers"], "id"), json!(["here"]));
+
+    acme.put(path, holding()).expect(200);
+    operator.delete(&theirs).error(403, "forbidden");
+    for route in ["/api/v1/providers", "/api/v1/audit", COMPUTE] {
+        let answer = acme.get(route);
+        assert_eq!(answer.status, 200, "{route}");
+        assert!(!answer.text().contains("the-clusters-token"), "{route}");
+    }
 }
 
 #[test]

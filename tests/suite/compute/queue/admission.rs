@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::{COMPUTE, held, held_with, job, recall, set_quota};
 use crate::{
-    compute::{JOBS, cancel, ended, set_provider, status, submit},
+    compute::{JOBS, cancel, ended, holding, set_provider, status, submit},
     support::{Api, BASE, Response, column, document},
 };
 
@@ -79,7 +79,8 @@ fn fields_and_the_queue_are_bounded() {
 fn a_skill_that_requires_a_gpu_goes_where_there_is_one_or_is_refused() {
     let server = held();
     let admin = &server.admin;
-    let plain = json!({ "kind": "local", "max_concurrent": 0, "max_timeout_s": 60 });
+    let mut plain = holding();
+    plain["max_timeout_s"] = 60.into();
     set_provider(admin, "plain", plain);
     publish(admin, "fold", "requirements: [gpu]");
     let placed = |more| {
