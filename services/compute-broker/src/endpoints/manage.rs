@@ -23,7 +23,7 @@ use super::{
     path::Subpath,
     table::{self, Column, Model},
 };
-use crate::secrets::project_of;
+use crate::jobs::project_of;
 
 const MAX_ENDPOINTS: usize = 50;
 const MAX_URL_BYTES: usize = 2048;

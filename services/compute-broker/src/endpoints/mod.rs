@@ -15,7 +15,7 @@ use skillyard_domain::RowId;
 use skillyard_platform::{ApiError, ApiResult, Authorized, rights::Right};
 use utoipa_actix_web::service_config::ServiceConfig;
 
-use crate::secrets::project_of;
+use crate::jobs::project_of;
 
 /// Before an answer's head, and between two pieces of its body.
 const MAX_SILENCE: Duration = Duration::from_secs(600);

@@ -17,9 +17,10 @@ use skillyard_platform::{
 };
 
 use super::{
-    name, project_of,
+    name,
     table::{self, Column, Model},
 };
+use crate::jobs::project_of;
 
 const MAX_SECRETS: usize = 100;
 const MAX_GRANTS: usize = 50;

@@ -18,10 +18,10 @@ use skillyard_platform::{
 };
 
 use super::{
-    project_of,
     script::{self, NotAScript},
     table::{self, Model},
 };
+use crate::jobs::project_of;
 
 /// What a job asked for, and on what grounds. It holds no value: store it with the job.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
