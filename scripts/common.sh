@@ -49,3 +49,57 @@ conda_prefix() {
   fi
   echo "$prefix"
 }
+
+# Prints the first of COUNT unused ports in a row, below the range that the kernel hands out.
+free_ports() {
+  local first port
+  while :; do
+    first=$((12000 + RANDOM % 20000))
+    for ((port = first; port < first + $1; port++)); do
+      if grep -qs "$(printf ':%04X ' "$port")" /proc/net/tcp /proc/net/tcp6; then continue 2; fi
+    done
+    echo "$first"
+    return
+  done
+}
+
+# The rest is for scripts that start servers. Each keeps NAME.log in $work, and defines `stop`.
+
+stop_on_exit() {
+  trap stop EXIT
+  trap 'exit 129' HUP
+  trap 'exit 130' INT
+  trap 'exit 143' TERM
+}
+
+# failed NAME: shows the end of that server's log, and exits.
+# shellcheck disable=SC2154
+failed() {
+  tail -n 30 "$work/$1.log" >&2
+  die "$1 did not start"
+}
+
+# await NAME PID PROBE...
+await() {
+  local name=$1 pid=$2 deadline=$((SECONDS + 120))
+  shift 2
+  until "$@" >"$work/probe.log" 2>&1; do
+    if ! kill -0 "$pid" 2>/dev/null || ((SECONDS > deadline)); then
+      cat "$work/probe.log" >>"$work/$name.log"
+      failed "$name"
+    fi
+    sleep 0.2
+  done
+}
+
+# run_command COMMAND...: exits with its status. Meanwhile `stop` finds it in $command_pid.
+run_command() {
+  # Bash runs a trap during `wait`, but not during a foreground command. The subshell keeps the
+  # command from inheriting the ignored SIGINT that a plain background command gets.
+  (trap - INT QUIT && exec "$@") <&0 &
+  command_pid=$!
+  local status=0
+  wait "$command_pid" || status=$?
+  command_pid=''
+  exit "$status"
+}

@@ -143,12 +143,44 @@ fn summary(request: &Request) -> (String, Option<&'static str>) {
             field("name"),
             field("version")
         )),
+        ("PUT", ["providers", id]) => access(format!("Let projects run jobs on the provider {id}")),
+        ("DELETE", ["providers", id]) => plain(format!("Remove the provider {id}")),
+        (method, ["projects", project, rest @ ..])
+            if let Some(words) = in_project(method, rest) =>
+        {
+            access(format!("{words}, in the project {project}"))
+        }
         (_, route) if route.contains(&"skills") => ("Change a skill directly".into(), Some(UNSEEN)),
         _ => (
             format!("Send {} {}", request.method, request.path),
             Some(UNKNOWN),
         ),
     }
+}
+
+/// Each of these spends, or gives the use of, a team's machines or credentials.
+fn in_project(method: &str, route: &[&str]) -> Option<String> {
+    Some(match (method, route) {
+        ("PUT", ["providers", id]) => format!("Let jobs run on the provider {id}"),
+        ("DELETE", ["providers", id]) => format!("Stop using the provider {id}"),
+        ("PUT", ["providers", id, "budgets", holder]) => {
+            format!("Let {holder} run jobs on {id} without approval")
+        }
+        ("DELETE", ["providers", id, "budgets", holder]) => {
+            format!("End the budget of {holder} on {id}")
+        }
+        ("PUT", ["compute", "quota"]) => "Set the limits on jobs".to_owned(),
+        ("POST", ["jobs"]) => "Run this job".to_owned(),
+        ("POST", ["jobs", id, "approve"]) => format!("Let the job {id} run"),
+        ("POST", ["jobs", id, "cancel"]) => format!("Cancel the job {id}"),
+        ("POST", ["jobs", id, "abandon"]) => format!("Give up on the job {id}"),
+        ("POST", ["evaluations"]) => "Run evaluations, on code that may not be approved".to_owned(),
+        ("PUT", ["secrets", name]) => format!("Set the secret {name}, or who gets it"),
+        ("DELETE", ["secrets", name]) => format!("Remove the secret {name}"),
+        ("PUT", ["endpoints", id]) => format!("Let members call the endpoint {id}"),
+        ("DELETE", ["endpoints", id]) => format!("Remove the endpoint {id}"),
+        _ => return None,
+    })
 }
 
 fn ruling(verb: &str) -> String {
