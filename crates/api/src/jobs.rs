@@ -31,6 +31,14 @@ pub struct SubmitJob {
     pub intent: Option<String>,
 }
 
+/// Optional, but for an approval that is confirmed in a browser, whose page shows it.
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct JobApproval {
+    /// It must be the job's.
+    pub command: Vec<String>,
+}
+
 /// A file in the job's working folder.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct JobInput {

@@ -243,9 +243,13 @@ impl Client {
     }
 
     pub(crate) fn silence(&self) -> Error {
+        self.silent_for(IDLE_TIMEOUT)
+    }
+
+    pub(crate) fn silent_for(&self, time: Duration) -> Error {
         Error::Interrupted {
             address: self.address.to_string(),
-            cause: format!("it was silent for {} seconds", IDLE_TIMEOUT.as_secs()),
+            cause: format!("it was silent for {} seconds", time.as_secs()),
         }
     }
 

@@ -1,22 +1,14 @@
 //! Jobs, with their inputs, logs and outputs.
 
-use std::{path::Path, sync::Arc};
+use std::path::Path;
 
 use bytes::Bytes;
-use futures_util::TryStreamExt;
-use reqwest::{
-    Body, Method, RequestBuilder, Response,
-    header::{CONTENT_LENGTH, HeaderMap},
-};
-use skillyard_api::{Job, JobHistory, JobList, SubmitJob, Uploaded};
+use reqwest::{Method, RequestBuilder, Response};
+use skillyard_api::{Job, JobApproval, JobHistory, JobList, SubmitJob, Uploaded};
 use skillyard_domain::{JobState, ProjectId, RowId};
 use skillyard_skill::SkillPath;
-use tokio::{fs::File, io::AsyncReadExt, sync::Notify, time::timeout};
-use tokio_util::io::ReaderStream;
 
-use crate::{Client, Error, Result, http::IDLE_TIMEOUT, retry::Effect};
-
-const CHUNK_BYTES: usize = 256 << 10;
+use crate::{Client, Result, http::IDLE_TIMEOUT};
 
 /// The jobs of one project.
 #[derive(Debug, Clone)]
@@ -85,8 +77,11 @@ impl Jobs {
     }
 
     pub async fn approve(&self, id: &RowId) -> Result<Job> {
+        let command = self.get(id).await?.command;
         let request = self.request(Method::POST, &["jobs", id.as_str(), "approve"]);
-        self.client.fetch(request).await
+        self.client
+            .fetch(request.json(&JobApproval { command }))
+            .await
     }
 
     /// Frees the slot of a job whose provider cannot be asked.
@@ -111,29 +106,8 @@ impl Jobs {
 
     /// Stores a file for a job to name as an input.
     pub async fn upload(&self, file: &Path) -> Result<Uploaded> {
-        let client = &self.client;
-        let attempt = |headers| self.send_file(headers, file);
-        let response = client.authenticated(Effect::Change, attempt).await?;
-        client.decode(client.accept(response).await?).await
-    }
-
-    async fn send_file(&self, headers: HeaderMap, path: &Path) -> Result<Response> {
-        let file = File::open(path).await.map_err(Error::setup)?;
-        let size = file.metadata().await.map_err(Error::setup)?.len();
-        let progress = Arc::new(Notify::new());
-        let notifier = Arc::clone(&progress);
-        let chunks = ReaderStream::with_capacity(file.take(size), CHUNK_BYTES)
-            .inspect_ok(move |_| notifier.notify_one());
-        let sending = self
-            .request(Method::POST, &["job-inputs"])
-            .headers(headers)
-            .header(CONTENT_LENGTH, size)
-            .body(Body::wrap_stream(chunks));
-        let stalled = async { while timeout(IDLE_TIMEOUT, progress.notified()).await.is_ok() {} };
-        tokio::select! {
-            response = sending.send() => response.map_err(|error| self.client.transport_error(&error)),
-            () = stalled => Err(self.client.silence()),
-        }
+        let request = || self.request(Method::POST, &["job-inputs"]);
+        self.client.send_file(request, file, IDLE_TIMEOUT).await
     }
 
     async fn stream(&self, request: RequestBuilder) -> Result<JobBytes> {

@@ -29,6 +29,7 @@ mod sign_in;
 mod signatures;
 mod skills;
 mod transfer;
+mod upload;
 mod usage;
 mod view;
 mod workloads;

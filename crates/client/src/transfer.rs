@@ -1,18 +1,14 @@
 //! Exporting and importing archives.
 
-use std::{path::Path, sync::Arc, time::Duration};
+use std::{path::Path, time::Duration};
 
 use bytes::Bytes;
-use futures_util::TryStreamExt;
-use reqwest::{Body, Method, Response, header::HeaderMap};
+use reqwest::{Method, Response};
 use skillyard_api::{ImportOptions, ImportReport};
 use skillyard_domain::Scope;
-use tokio::{fs::File, sync::Notify, time::timeout};
-use tokio_util::io::ReaderStream;
 
-use crate::{Client, Error, Result, retry::Effect};
+use crate::{Client, Result};
 
-const CHUNK_BYTES: usize = 256 << 10;
 /// The registry checks every version of an archive before it answers.
 const IMPORT_SILENCE: Duration = Duration::from_secs(15 * 60);
 
@@ -40,31 +36,7 @@ impl Client {
     }
 
     pub async fn import(&self, archive: &Path, options: &ImportOptions) -> Result<ImportReport> {
-        let attempt = |headers| self.send_archive(headers, archive, options);
-        let response = self.authenticated(Effect::Change, attempt).await?;
-        self.decode(self.accept(response).await?).await
-    }
-
-    async fn send_archive(
-        &self,
-        headers: HeaderMap,
-        archive: &Path,
-        options: &ImportOptions,
-    ) -> Result<Response> {
-        let file = File::open(archive).await.map_err(Error::setup)?;
-        let progress = Arc::new(Notify::new());
-        let notifier = Arc::clone(&progress);
-        let chunks = ReaderStream::with_capacity(file, CHUNK_BYTES)
-            .inspect_ok(move |_| notifier.notify_one());
-        let request = self.request(Method::POST, &["import"]).query(options);
-        let sending = request.headers(headers).body(Body::wrap_stream(chunks));
-        let stalled = async { while timeout(IMPORT_SILENCE, progress.notified()).await.is_ok() {} };
-        tokio::select! {
-            response = sending.send() => response.map_err(|error| self.transport_error(&error)),
-            () = stalled => Err(Error::Interrupted {
-                address: self.address().to_string(),
-                cause: format!("it was silent for {} seconds", IMPORT_SILENCE.as_secs()),
-            }),
-        }
+        let request = || self.request(Method::POST, &["import"]).query(options);
+        self.send_file(request, archive, IMPORT_SILENCE).await
     }
 }

@@ -62,6 +62,8 @@ impl<R: Right> Authorized<R> {
         let scope = caller
             .access
             .scope(name, caller.user())
+            // Also where the right is the tenant's, whose refusal would tell that the scope exists.
+            .filter(|scope| policy::role_in(&caller.actor, scope).is_some())
             .ok_or_else(|| absent(name))?;
         Self::check(caller, scope)
     }

@@ -5,9 +5,9 @@ use actix_web::{
     post,
     web::{Data, Json, Path},
 };
-use skillyard_api::{Job, code};
+use skillyard_api::{Job, JobApproval, code};
 use skillyard_db::upsert;
-use skillyard_domain::{Event, JobState, ProjectId, RowId, policy::Action};
+use skillyard_domain::{Channel, Event, JobState, ProjectId, RowId, policy::Action};
 use skillyard_platform::{
     ApiError, ApiResult, Authorized, Transaction,
     rights::{Administer, ApproveJob, Contribute, Right, require},
@@ -41,9 +41,19 @@ pub(super) async fn approve_job(
     proof: Authorized<ApproveJob>,
     broker: Data<Broker>,
     path: Path<(ProjectId, RowId)>,
+    seen: Option<Json<JobApproval>>,
 ) -> ApiResult<Json<Job>> {
     let (write, mut row) = begin(&proof, &path.1).await?;
     expect_state(&row, JobState::AwaitingApproval)?;
+    let is_known = match seen {
+        Some(seen) => seen.command == row.spec.command,
+        None => proof.origin().channel != Channel::Web,
+    };
+    if !is_known {
+        return Err(ApiError::bad_request(
+            "an approval must repeat the job's `command`",
+        ));
+    }
     row.note(Some(format!("{} approved it", proof.user())));
     broker.queue.enqueue(write.connection(), &mut row).await?;
     finish(&broker, write, row, "approved").await

@@ -129,6 +129,8 @@ fn an_agents_job_waits_for_a_person_unless_its_own_budget_covers_it() {
     assert_eq!(status(&agent, &id)["state"], "awaiting_approval");
     let approve = format!("{JOBS}/{id}/approve");
     agent.post(&approve, json!({})).error(403, "forbidden");
+    let other = json!({ "command": ["another"] });
+    ann.post(&approve, other).error(400, "bad_request");
     assert_eq!(ann.post(&approve, json!({})).expect(200)["state"], "queued");
     ann.post(&approve, json!({})).error(409, "conflict");
 
