@@ -99,7 +99,16 @@ impl Jobs {
 
     /// The caller checks it against the job's hash.
     pub async fn output(&self, id: &RowId, path: &SkillPath) -> Result<JobBytes> {
-        let mut route = vec!["jobs", id.as_str(), "outputs"];
+        self.file(id, "outputs", path).await
+    }
+
+    /// Until the job ends.
+    pub async fn input(&self, id: &RowId, path: &SkillPath) -> Result<JobBytes> {
+        self.file(id, "inputs", path).await
+    }
+
+    async fn file(&self, id: &RowId, kind: &str, path: &SkillPath) -> Result<JobBytes> {
+        let mut route = vec!["jobs", id.as_str(), kind];
         route.extend(path.segments());
         self.stream(self.request(Method::GET, &route)).await
     }

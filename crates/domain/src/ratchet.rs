@@ -59,6 +59,8 @@ pub struct Evidence<'a> {
     pub evaluations: Vec<&'a str>,
     /// Both declare the same evaluations, made of the same files.
     pub keeps_evaluations: bool,
+    /// Both are scored beside the live version's dependencies, so others would go unmeasured.
+    pub keeps_dependencies: bool,
     pub tokens: Option<ContextTokens>,
     /// Of every finished run on exactly these two versions, oldest first.
     pub trials: Vec<&'a Trial>,
@@ -72,6 +74,8 @@ pub enum Shortfall {
     NoEvaluations,
     #[error("it changes the evaluations, which only a person may do")]
     ChangesEvaluations,
+    #[error("it changes the dependencies, which only a person may do")]
+    ChangesDependencies,
     #[error("it has not been evaluated against the live version")]
     NotEvaluated,
     #[error("its evaluations are still running")]
@@ -104,6 +108,9 @@ pub fn ratchet(evidence: &Evidence<'_>) -> Vec<Shortfall> {
     // Else one change could blunt them for the next, and save tokens by doing so.
     if !evidence.keeps_evaluations {
         shortfalls.push(Shortfall::ChangesEvaluations);
+    }
+    if !evidence.keeps_dependencies {
+        shortfalls.push(Shortfall::ChangesDependencies);
     }
     let dearer = evidence.tokens.filter(|it| it.proposed >= it.live);
     shortfalls.extend(dearer.map(Shortfall::NotCheaper));
@@ -145,6 +152,7 @@ mod tests {
         let mut evidence = Evidence {
             evaluations: vec!["a"],
             keeps_evaluations: true,
+            keeps_dependencies: true,
             tokens: Some(ContextTokens {
                 live: 10,
                 proposed: 9,
@@ -189,6 +197,10 @@ mod tests {
         let with = |edit| judge(&[EVEN], edit);
         assert_eq!(with(|it| it.tokens = Some(SAME)), [NotCheaper(SAME)]);
         assert_eq!(with(|it| it.tokens = None), [NotEvaluated]);
+        assert_eq!(
+            with(|it| it.keeps_dependencies = false),
+            [ChangesDependencies]
+        );
         assert_eq!(with(|it| it.is_running = true), [Running]);
         assert_eq!(with(|it| it.evaluations.clear()), [NoEvaluations]);
         assert_eq!(with(|it| it.evaluations.push("b")), [NoScore("b".into())]);

@@ -31,6 +31,7 @@ pub(crate) fn shortfalls(
         evaluations: evals.iter().map(|eval| eval.name.as_str()).collect(),
         keeps_evaluations: *evals == proposed.traits.evals
             && proposed.files.has_graders_of(&live.files),
+        keeps_dependencies: live.traits.depends == proposed.traits.depends,
         tokens,
         trials: runs.iter().flat_map(|run| run.trials.iter()).collect(),
         is_running: runs.iter().any(|run| !run.finished),

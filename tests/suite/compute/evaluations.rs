@@ -253,6 +253,9 @@ fn a_personal_skill_is_evaluated_in_the_project_that_is_named() {
     approve(admin, &id_of(&first)).expect(200);
     let id = id_of(&put(&mia, base, skill("Read.", "echo 2")).expect(202));
     let home = admin.home();
+    admin
+        .post("/api/v1/projects", json!({ "id": "second" }))
+        .expect(201);
     home.refused(&["eval", "--proposal", &id], &["--project"]);
     home.ok(&["eval", "--proposal", &id, "--project", "lab"]);
     let run = &comparison(&mia, &id)["runs"][0];

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use anyhow::{Context as _, Result};
+use anyhow::Result;
 use serde_json::json;
 use skillyard_api::{Comparison, Evaluate, EvaluationRun};
 use skillyard_domain::{
@@ -85,12 +85,10 @@ async fn project(args: &Args, ctx: &Context) -> Result<ProjectId> {
         (None, Some(id)) => Some(ctx.client()?.proposal(id.as_str()).await?.proposal.scope),
         (None, None) => args.name.as_ref().and_then(|name| name.scope.clone()),
     };
-    let mut scopes = scope.into_iter().chain([ctx.default_scope()?]);
-    let project = scopes.find_map(|scope| match scope {
-        Scope::Project(project) => Some(project),
-        _ => None,
-    });
-    project.context("evaluations run as a project's jobs; name one with `--project ID`")
+    match scope {
+        Some(Scope::Project(project)) => Ok(project),
+        _ => super::job::project(None, ctx).await,
+    }
 }
 
 /// Context cost, every run so far, and what the ratchet makes of them.

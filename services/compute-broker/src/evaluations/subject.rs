@@ -164,7 +164,7 @@ impl Subject {
             name: pointer.name.0.clone(),
             live: skill(&live, pointer.number, judge),
             traits: Arc::clone(&live.traits),
-            dependencies: dependencies(proof, client, &row.key, &live.traits).await?,
+            dependencies: dependencies(proof, client, &row, &live.traits).await?,
             proposed: Some(Proposed {
                 proof: administrator,
                 id: id.clone(),
@@ -197,15 +197,26 @@ async fn package(broker: &Broker, tenant: &TenantId, content: &Content) -> ApiRe
 async fn dependencies(
     proof: &Authorized<Contribute>,
     client: &Client,
-    own_key: &str,
+    own: &proposal::Model,
     traits: &Traits,
 ) -> ApiResult<Vec<JobSkill>> {
     let mut all: Vec<JobSkill> = Vec::new();
     for written in &traits.depends {
-        let spec = written.parse().map_err(ApiError::bad_request)?;
-        for skill in pin::fetch(client, project_of(proof)?, &spec).await?.1 {
+        let spec: SkillSpec = written.parse().map_err(ApiError::bad_request)?;
+        // As in an install, a bare name means the skill beside it, if there is one.
+        let beside = SkillSpec {
+            scope: spec.scope.clone().or(Some(own.scope.name())),
+            ..spec.clone()
+        };
+        let fetched = match pin::fetch(client, project_of(proof)?, &beside).await {
+            Err(cause) if cause.status() == StatusCode::NOT_FOUND => {
+                pin::fetch(client, project_of(proof)?, &spec).await
+            }
+            fetched => fetched,
+        };
+        for skill in fetched?.1 {
             let key = skill.pin.name.portable();
-            if key != own_key && all.iter().all(|other| other.pin.name.portable() != key) {
+            if key != own.key && all.iter().all(|other| other.pin.name.portable() != key) {
                 all.push(skill);
             }
         }

@@ -1,7 +1,7 @@
-//! Uploading an input, and reading a job's log and outputs.
+//! Uploading an input, and reading a job's inputs, log and outputs.
 
 use actix_web::{
-    HttpResponse, get,
+    HttpResponse, HttpResponseBuilder, get,
     http::header::{self, ContentDisposition, ContentLength, ETag, EntityTag},
     post,
     web::{Data, Header, Path, Payload, Query},
@@ -16,6 +16,7 @@ use skillyard_platform::{
     ApiError, ApiResult, Authorized,
     rights::{Contribute, Read},
 };
+use skillyard_skill::SkillPath;
 use utoipa::IntoParams;
 use utoipa_actix_web::service_config::ServiceConfig;
 
@@ -28,6 +29,7 @@ const INERT: (header::HeaderName, &str) = (header::CONTENT_SECURITY_POLICY, "san
 pub(crate) fn routes(config: &mut ServiceConfig) {
     config
         .service(upload_input)
+        .service(read_job_input)
         .service(read_job_log)
         .service(read_job_output);
 }
@@ -47,7 +49,7 @@ struct OfJob {
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Path)]
-struct OutputPath {
+struct FilePath {
     path: String,
 }
 
@@ -101,6 +103,26 @@ async fn upload_input(
     }))
 }
 
+/// Download an input of a job that has not ended, to see what it would run.
+#[utoipa::path(
+    tag = "jobs",
+    params(OfJob, FilePath),
+    responses((status = 200, description = "The bytes", content_type = "application/octet-stream"))
+)]
+#[get("/api/v1/projects/{project}/jobs/{job}/inputs/{path:.*}")]
+async fn read_job_input(
+    proof: Authorized<Read>,
+    broker: Data<Broker>,
+    of: Path<OfJob>,
+    input: Path<FilePath>,
+) -> ApiResult<HttpResponse> {
+    let files = files_of(&proof, &broker, &of).await?;
+    let absent = || ApiError::no_such("input", &input.path);
+    let path: SkillPath = input.path.parse().map_err(|_| absent())?;
+    let bytes = files.input(&path).await?.ok_or_else(absent)?;
+    Ok(attachment(&path).streaming(bytes))
+}
+
 /// Read what a job has printed, with its secrets masked.
 #[utoipa::path(
     tag = "jobs",
@@ -135,7 +157,7 @@ async fn read_job_log(
 /// Download one of a job's outputs.
 #[utoipa::path(
     tag = "jobs",
-    params(OfJob, OutputPath),
+    params(OfJob, FilePath),
     responses((
         status = 200,
         description = "The bytes, with their SHA-256 as the `ETag`",
@@ -147,22 +169,28 @@ async fn read_job_output(
     proof: Authorized<Read>,
     broker: Data<Broker>,
     of: Path<OfJob>,
-    output: Path<OutputPath>,
+    output: Path<FilePath>,
 ) -> ApiResult<HttpResponse> {
     let JobFiles { files, owner, .. } = files_of(&proof, &broker, &of).await?;
     let absent = || ApiError::no_such("output", &output.path);
-    let path: skillyard_skill::SkillPath = output.path.parse().map_err(|_| absent())?;
+    let path: SkillPath = output.path.parse().map_err(|_| absent())?;
     let row = files.find(&owner, Kind::Output, path.as_str()).await?;
     let row = row.ok_or_else(absent)?;
     let sha256 = row.sha256.ok_or_else(absent)?;
-    Ok(HttpResponse::Ok()
-        .content_type("application/octet-stream")
-        .insert_header(ContentDisposition::attachment(path.file_name()))
-        .insert_header(INERT)
-        .insert_header((header::CACHE_CONTROL, "private, no-cache"))
+    Ok(attachment(&path)
         .insert_header(ETag(EntityTag::new_strong(sha256.to_string())))
         .no_chunking(row.size as u64)
         .streaming(files.read(&row, 0)))
+}
+
+fn attachment(path: &SkillPath) -> HttpResponseBuilder {
+    let mut response = HttpResponse::Ok();
+    response
+        .content_type("application/octet-stream")
+        .insert_header(ContentDisposition::attachment(path.file_name()))
+        .insert_header(INERT)
+        .insert_header((header::CACHE_CONTROL, "private, no-cache"));
+    response
 }
 
 /// Of a job that the caller may see.

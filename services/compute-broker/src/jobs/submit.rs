@@ -132,12 +132,17 @@ fn describe(
     for JobSkill { pin, .. } in &submission.skills {
         let scope = proof.access().scope(&pin.scope, proof.user());
         let scope = scope.ok_or_else(|| ApiError::no_such("scope", &pin.scope))?;
+        // Its log and outputs would carry the skill to this project's administrators.
+        if let Some(other) = scope.project().filter(|it| *it != project) {
+            return Err(ApiError::bad_request(format_args!(
+                "`{}` belongs to the project `{other}`; run it there, or promote it",
+                pin.name
+            )));
+        }
         uses.push((scope, pin.version_id));
     }
     // The project's readers must not learn of a skill that is out of their sight.
-    let is_foreign = |(scope, _): &(ScopeId, _)| {
-        matches!(scope, ScopeId::Personal(_)) || scope.project().is_some_and(|it| it != project)
-    };
+    let is_personal = |(scope, _): &(ScopeId, _)| matches!(scope, ScopeId::Personal(_));
     let skill = submission.skills.first().map(|skill| skill.pin.clone());
     Ok(Row {
         tenant: Text(proof.tenant().clone()),
@@ -146,7 +151,7 @@ fn describe(
         provider: choice.provider.id,
         state: Text(JobState::AwaitingApproval),
         skill_key: skill.as_ref().map(|skill| skill.name.portable()),
-        private: submission.private || uses.iter().any(is_foreign),
+        private: submission.private || uses.iter().any(is_personal),
         spec: Stored(Spec {
             format: Spec::FORMAT,
             command: job.command.clone(),
@@ -162,6 +167,7 @@ fn describe(
             intent: job.intent.clone(),
             purpose: submission.purpose.clone(),
             submitter_kind: proof.actor.kind,
+            holder: BudgetHolder::of(&proof.actor),
             request: digest(job)?,
         }),
         progress: Stored(Progress::default()),

@@ -8,7 +8,8 @@ use skillyard_api::{Job, JobEvent, JobOutput, PinnedSkill, Resources};
 use skillyard_catalog::Recalls;
 use skillyard_db::{Json, Text, now, tenant_table};
 use skillyard_domain::{
-    JobState, ProjectId, ProviderId, RowId, ScopeId, TenantId, Timestamp, TokenKind, UserId,
+    BudgetHolder, JobState, ProjectId, ProviderId, RowId, ScopeId, TenantId, Timestamp, TokenKind,
+    UserId,
 };
 use skillyard_skill::{Digest, SkillPath, VersionId};
 
@@ -71,6 +72,8 @@ pub struct Spec {
     pub intent: Option<String>,
     pub purpose: Option<String>,
     pub submitter_kind: TokenKind,
+    /// Whose budget may pay for it.
+    pub holder: BudgetHolder,
     /// Of the request, to tell a repeat from another one under the same key.
     pub request: Digest,
 }

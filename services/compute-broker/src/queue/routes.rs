@@ -132,7 +132,7 @@ async fn set_job_budget(
     Ok(Json(describe(row, Allowance::default())))
 }
 
-/// Remove a budget. Jobs that it has paid for keep their place.
+/// Remove a budget. Its jobs that have not started are cancelled when their turn comes.
 #[utoipa::path(tag = "providers", responses((status = 204)))]
 #[delete("/api/v1/projects/{project}/providers/{id}/budgets/{holder}")]
 async fn remove_job_budget(

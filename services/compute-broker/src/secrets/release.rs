@@ -165,8 +165,9 @@ async fn approved_script(
     let mut needing = Vec::new();
     for skill in skills {
         let is_main = std::ptr::eq(skill, main);
-        // A dependency's pin is written in the version that was approved.
-        if (is_main || skill.pin.is_none()) && !is_live(proof, skill).await? {
+        // Only a pin in the approved version counts: a dependency's own may be anyone's choice.
+        let is_pinned = skill.pin.is_some() && main.depends.contains(&skill.name.key());
+        if (is_main || !is_pinned) && !is_live(proof, skill).await? {
             return Ok(Err(Withheld::NotLive(skill.name.to_string())));
         }
         if is_main || !trusted.contains(&&skill.scope) {

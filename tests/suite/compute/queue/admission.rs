@@ -201,3 +201,49 @@ fn a_recall_cancels_the_jobs_that_use_the_version_even_as_a_dependency() {
     assert_eq!(status(admin, &apart)["state"], "queued");
     assert_ne!(admin.post(JOBS, job(json!({ "skill": "top" }))).status, 201);
 }
+
+#[test]
+fn whoever_approves_a_job_can_read_its_inputs() {
+    let server = held();
+    let admin = &server.admin;
+    publish(admin, "tool", "");
+    let inputs = json!([
+        { "path": "a.sh", "text": "echo first" },
+        { "path": "deep/b.sh", "text": "echo second" },
+    ]);
+    let body = job(json!({ "skill": "tool", "inputs": inputs }));
+    let id = submit(&admin.agent(), body);
+    let read = |path: &str| admin.get(&format!("{JOBS}/{id}/inputs/{path}"));
+    assert_eq!(read("deep/b.sh").gist(), (200, "echo second".to_owned()));
+    read("deep").error(404, "not_found");
+    let shown = admin.home().ok(&["job", "show", &id]);
+    assert!(shown.stdout.contains("| echo first"));
+}
+
+#[test]
+fn another_projects_skill_is_refused() {
+    let server = held();
+    let admin = &server.admin;
+    admin
+        .post("/api/v1/projects", json!({ "id": "other" }))
+        .expect(201);
+    let body = json!({ "files": { "SKILL.md": document("theirs", "Text.") } });
+    admin
+        .put("/api/v1/projects/other/skills/theirs", body)
+        .expect(201);
+    let refused = admin.post(JOBS, job(json!({ "skill": "project:other/theirs" })));
+    assert!(refused.error(400, "bad_request").contains("run it there"));
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn a_job_does_not_start_once_its_budget_is_removed() {
+    let server = held();
+    let (admin, ann) = (&server.admin, server.admin.user("ann", Some("member")));
+    let budget = "/api/v1/projects/lab/providers/here/budgets/user:ann";
+    admin.put(budget, json!({ "hours": 1 })).expect(200);
+    let id = submit(&ann.agent(), job(json!({ "timeout_s": 60 })));
+    admin.delete(budget).expect(204);
+    set_provider(admin, "here", json!({ "kind": "local" }));
+    assert_eq!(ended(admin, &id)["code"], "budget_removed");
+}

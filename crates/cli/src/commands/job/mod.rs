@@ -104,6 +104,9 @@ pub(crate) async fn run(args: Args, ctx: &Context) -> Result<Exit> {
         Command::Show(job) => {
             let job = find(job).await?;
             show::job(&job, &jobs.history(&job.id).await?, printer);
+            if job.state == JobState::AwaitingApproval {
+                show::inputs(jobs, &job, printer).await?;
+            }
         }
         Command::Logs { job, follow } => {
             let (job, mut log) = (find(job).await?, Log::new(printer));

@@ -1,8 +1,10 @@
 //! `skillyard job list` and `skillyard job show`
 
+use anyhow::Result;
 use indicatif::HumanBytes;
 use serde_json::json;
 use skillyard_api::{Job, JobHistory, JobList};
+use skillyard_client::Jobs;
 
 use super::follow::announce;
 use crate::{
@@ -10,6 +12,8 @@ use crate::{
     render::{self, author, field},
     text::{count, reveal, shell_word, when},
 };
+
+const SHOWN_BYTES: usize = 16 << 10;
 
 pub(super) fn list(list: &JobList, printer: &Printer) {
     let rows = list.jobs.iter().map(|job| {
@@ -76,6 +80,28 @@ pub(super) fn job(job: &Job, history: &JobHistory, printer: &Printer) {
     });
     printer.table(["WHEN", "STATE", "MESSAGE"], events);
     announce(job);
+}
+
+/// The command of a job may be no more than the name of one of these.
+pub(super) async fn inputs(jobs: &Jobs, job: &Job, printer: &Printer) -> Result<()> {
+    for path in &job.inputs {
+        let (mut input, mut start) = (jobs.input(&job.id, path).await?, Vec::new());
+        while start.len() <= SHOWN_BYTES
+            && let Some(bytes) = input.chunk().await?
+        {
+            start.extend_from_slice(&bytes);
+        }
+        printer.line("");
+        field(printer, "Input", reveal(path.as_str()));
+        match std::str::from_utf8(&start) {
+            Ok(text) if text.len() <= SHOWN_BYTES => {
+                text.lines()
+                    .for_each(|line| printer.line(format_args!("  | {}", reveal(line))));
+            }
+            _ => printer.line("  not shown, since it is long or not text"),
+        }
+    }
+    Ok(())
 }
 
 /// Its command as a shell would read it back, with nothing hidden from whoever approves it.

@@ -9,7 +9,7 @@ use super::{Driver, Site, Trouble, in_time};
 use crate::{
     jobs::{Cause, Row, table::Handover},
     providers::{ProviderError, Task},
-    queue::recalled,
+    queue::{accounts::budget_of, recalled},
     secrets,
 };
 
@@ -75,6 +75,15 @@ impl Driver<'_> {
         if !is_member {
             let message = "whoever submitted it may no longer run jobs in the project";
             return Ok(Some(Cause::new("submitter_removed", message)));
+        }
+        let (project, holder) = ((&*row.tenant, &*row.project), &row.spec.holder);
+        if row.budget.is_some()
+            && budget_of(db, project, &row.provider, holder)
+                .await?
+                .is_none()
+        {
+            let message = "the budget that was to pay for it was removed";
+            return Ok(Some(Cause::new("budget_removed", message)));
         }
         Ok(recalled(db, row).await?)
     }

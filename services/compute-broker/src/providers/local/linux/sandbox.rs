@@ -74,6 +74,9 @@ impl Options {
         }
         options.set("PATH", &(path + SYSTEM_PATH));
         options.set("HOME", "/tmp");
+        // Python's `getpass`, which PyTorch calls, fails for a user who has no name.
+        options.set("USER", "job");
+        options.set("LOGNAME", "job");
         options.set("LANG", "C.UTF-8");
         options
     }

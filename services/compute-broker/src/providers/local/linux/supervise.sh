@@ -1,3 +1,4 @@
+# shellcheck shell=sh
 # Runs one sandbox to its end, with or without a broker. Standard input holds bubblewrap's options,
 # standard output is the log, and standard error is the report, whose lock lasts as long as this does.
 seconds=$1 log_blocks=$2 cgroup=$3
