@@ -87,7 +87,7 @@ fn an_outsider_cannot_tell_that_a_project_has_come_to_exist() {
     let given = |placeholder: &str| {
         matches!(
             placeholder,
-            "project" | "agent" | "name" | "slug" | "new" | "id" | "user"
+            "project" | "agent" | "name" | "slug" | "new" | "id" | "user" | "finding"
         )
         .then(|| "secret".to_owned())
     };

@@ -256,7 +256,8 @@ fn a_personal_skill_is_evaluated_in_the_project_that_is_named() {
     admin
         .post("/api/v1/projects", json!({ "id": "second" }))
         .expect(201);
-    home.refused(&["eval", "--proposal", &id], &["--project"]);
+    let unsure = home.run(&["eval", "--proposal", &id]);
+    assert!(unsure.code == 2 && unsure.stderr.contains("--project"));
     home.ok(&["eval", "--proposal", &id, "--project", "lab"]);
     let run = &comparison(&mia, &id)["runs"][0];
     assert_eq!(run["trials"][0]["proposed"]["score"], 2.0);

@@ -180,6 +180,14 @@ fn a_grant_covers_one_scopes_live_version_and_no_strangers_code() {
     put_skill(admin, BASE, "helper", "").expect(201);
     assert_eq!(run(member, script_of("train"))["exit_code"], 0);
     withheld(member, script_of("train@1"), "not the live one");
+
+    // Only the granted skill's own pins were approved with it.
+    put_skill(admin, BASE, "base", "").expect(201);
+    put_skill(admin, BASE, "base", "license: MIT\n").expect(201);
+    put_skill(admin, BASE, "helper", "depends: [base@1]\n").expect(201);
+    withheld(member, script_of("train"), "`base` is not the live one");
+    put_skill(admin, BASE, "train", "depends: [base@1]\n").expect(201);
+    assert_eq!(run(member, script_of("train"))["exit_code"], 0);
 }
 
 #[test]

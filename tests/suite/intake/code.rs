@@ -79,7 +79,10 @@ fn code_cases() -> Vec<(&'static str, Case)> {
                 r#"metadata: '{"openclaw": {"install": [{"kind": "uv"}]}}'"#,
             ),
         ),
-        ("SKILL.md:4", key("evals-key", "evals:\n  - run: date")),
+        (
+            "SKILL.md:4",
+            key("evals-key", "evals:\n  - {name: day, run: date}"),
+        ),
         (
             "SKILL.md:5",
             Case::intact(

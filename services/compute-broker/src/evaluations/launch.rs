@@ -27,9 +27,11 @@ pub(super) const SCORE: &str = "score";
 /// on no path that a grader searches by accident. The score goes to a file, since a log is mixed
 /// with standard error and may be cut.
 const HARNESS: &str = r#"ln -s "$SKILLYARD_SKILL_DIR/evals" evals || exit
-{ sh -c "$1"; echo $? >.status; } | tee .stdout
+sh -c "$1" >.stdout
+status=$?
+cat .stdout
 tail -n 1 .stdout | head -c 128 >score
-exit "$(cat .status)""#;
+exit $status"#;
 
 pub(super) async fn launch(
     broker: &Data<Broker>,
