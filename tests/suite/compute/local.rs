@@ -71,7 +71,7 @@ fn a_job_has_nothing_of_the_server() {
     let admin = &server.admin;
     let says = |script: &str| printed(admin, shell(script, json!({})));
 
-    let names = "HOME LANG PATH PWD PYTHONPATH PYTHONUNBUFFERED SKILLYARD_JOB\n";
+    let names = "HOME LANG LOGNAME PATH PWD PYTHONPATH PYTHONUNBUFFERED SKILLYARD_JOB USER\n";
     assert_eq!(says("env | cut -d= -f1 | sort | xargs"), names);
     let home = server.home().path().display();
     let seen = says(&format!(
