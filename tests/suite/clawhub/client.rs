@@ -88,6 +88,13 @@ fn it_updates_follows_a_rollback_and_publishes() {
 
     author.write(recipe, author.read(recipe).replace("First.", "Second."));
     assert_eq!(publish(&author, folder)["status"], "published");
+    let installed = reader.read(recipe);
+    reader.write(recipe, installed.replace("First.", "Stale."));
+    let stale = Outcome::of(&mut reader.client_command("clawhub", &["publish", folder]));
+    assert!(stale.stderr.contains("have not downloaded"), "{stale:?}");
+    clawhub(&reader, "install tide-table --force");
+    assert!(reader.read(recipe).contains("Second."));
+    clawhub(&reader, "install tide-table --force --version 1.0.0");
     assert!(clawhub(&reader, "update --all").contains("v1.0.1"));
     assert!(reader.read(recipe).contains("Second."));
 

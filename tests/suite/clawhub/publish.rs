@@ -1,7 +1,52 @@
 use serde_json::json;
 
 use super::{HUB, LOOSE, get, post, publish, put_lossy, refused, send, staged};
-use crate::support::{BASE, Server, column, document};
+use crate::{
+    projects::{eventually, revise},
+    support::{Api, BASE, Server, column, document},
+};
+
+/// Returns once the registry has noted it.
+fn download(api: &Api, slug: &str) {
+    let held = || api.get("/api/v1/inventory").expect(200)["holders"].take();
+    let before = held();
+    assert_eq!(get(api, &format!("/download?slug={slug}")).status, 200);
+    eventually(|| held() != before);
+}
+
+#[test]
+fn an_edit_of_a_stale_copy_replaces_nothing() {
+    let server = Server::start();
+    let (admin, mia) = (&server.admin, &server.admin.user("mia", Some("member")));
+    // As the client does, it takes the number after whatever is live.
+    let attempt = |api: &Api, body: &str| {
+        let version = format!("1.0.{}", admin.live("moon")["generation"]);
+        publish(
+            api,
+            "moon",
+            &version,
+            &[("SKILL.md", &document("moon", body))],
+        )
+    };
+    let is_stale = |api: &Api| refused(&attempt(api, "Stale."), 409, "have not downloaded");
+    admin.publish("moon", "First.");
+    is_stale(mia);
+    download(mia, "moon");
+    revise(admin, "moon", "A colleague's.");
+    is_stale(mia);
+
+    download(mia, "moon");
+    attempt(mia, "Mine.").expect(200);
+    let mine = admin.live("moon");
+    attempt(mia, "Mine again.").expect(200);
+    is_stale(admin);
+    revise(mia, "moon", "Mine, from another folder.");
+    is_stale(mia);
+
+    download(mia, "moon");
+    admin.roll_back("moon", &mine).expect(200);
+    is_stale(mia);
+}
 
 #[test]
 fn a_publish_is_judged_as_any_other_write_and_may_be_retried() {
@@ -35,7 +80,9 @@ fn a_publish_is_judged_as_any_other_write_and_may_be_retried() {
         );
     }
     let edit = document("moon", "A model's.");
-    let proposed = publish(&api.agent(), "moon", "1.0.1", &[("SKILL.md", &edit)]);
+    let agent = api.agent();
+    download(&agent, "moon");
+    let proposed = publish(&agent, "moon", "1.0.1", &[("SKILL.md", &edit)]);
     assert_eq!(proposed.expect(200)["publicationStatus"], "pending");
     assert_eq!(api.live("moon")["generation"], 1);
     let open = api.get("/api/v1/proposals").expect(200);

@@ -6,6 +6,7 @@ mod fingerprint;
 mod install;
 mod publish;
 mod releases;
+mod seen;
 pub(crate) mod staged;
 mod uploads;
 

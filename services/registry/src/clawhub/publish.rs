@@ -18,6 +18,7 @@ use super::{
     copy::Installed,
     fingerprint,
     releases::{self, LATEST},
+    seen::has_seen,
     staged,
 };
 use crate::{
@@ -178,9 +179,10 @@ async fn base_of(
     let mut copies = Installed::all(registry, proof, recent).await?;
     let fingerprint = fingerprint::of(sent.manifest().files());
     let same = copies.iter().position(|it| it.has_fingerprint(fingerprint));
-    let Some(generation) = live.map(|live| live.live.generation) else {
+    let Some(live) = live else {
         return Ok((same.map(|at| copies.swap_remove(at)), seen));
     };
+    let generation = live.live.generation;
     let conflict =
         |message| Err(ApiError::new(StatusCode::CONFLICT, code::CONFLICT, message).into());
     match same {
@@ -194,6 +196,11 @@ async fn base_of(
             "`{name}` has changed: its next version is {}, not {}; run `clawhub update` first",
             releases::after(generation),
             releases::after(seen)
+        )),
+        None if !has_seen(proof, live).await? => conflict(format!(
+            "this would replace {} of `{name}`, which you have not downloaded; set your edit aside, run `clawhub install {} --force`, and make it again there",
+            releases::after(generation.saturating_sub(1)),
+            live.portable_name()
         )),
         None => Ok((copies.into_iter().next(), seen)),
     }

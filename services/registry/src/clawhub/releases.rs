@@ -165,7 +165,7 @@ pub(super) async fn recent(
     Ok(releases)
 }
 
-fn moves_of(proof: &Authorized<impl Right>, name: &ItemName) -> Select<event::Entity> {
+pub(super) fn moves_of(proof: &Authorized<impl Right>, name: &ItemName) -> Select<event::Entity> {
     event::Entity::of(proof.tenant())
         .filter(event::Column::Subject.eq(log::subject(proof.scope(), &name.key())))
         .filter(log::is_move())

@@ -8,7 +8,7 @@ mod report;
 mod shelves;
 mod table;
 
-pub(crate) use queue::{Inventory, start};
+pub(crate) use queue::{Inventory, last_fetched, start};
 use skillyard_platform::json_limit;
 use utoipa_actix_web::{scope, service_config::ServiceConfig};
 

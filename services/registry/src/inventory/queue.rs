@@ -8,16 +8,18 @@ use std::{
 };
 
 use actix_web::web::Data;
+use sea_orm::{ColumnTrait, QueryFilter};
 use skillyard_catalog::Live;
 use skillyard_db::{Db, DbErr, Json, Text, now};
-use skillyard_domain::{Channel, Scope, TenantId, UserId};
-use skillyard_platform::Caller;
+use skillyard_domain::{Channel, ItemName, Scope, TenantId, Timestamp, UserId};
+use skillyard_platform::{Authorized, Caller, rights::Right};
+use skillyard_skill::VersionId;
 use tokio::{
     sync::Notify,
     time::{Instant, sleep, timeout_at},
 };
 
-use super::table::{self, Folder, Holding, Model};
+use super::table::{self, Column, Folder, Holding, Model};
 use crate::{Registry, lookup::Located};
 
 /// Lets the rows of a burst share a commit.
@@ -49,11 +51,30 @@ pub(crate) fn start(registry: &Data<Registry>) {
     tokio::spawn(keep_flushing(Arc::clone(queue), db.clone()));
 }
 
+fn subject_of(scope: &Scope, name: &ItemName) -> String {
+    format!("{scope}/{}", name.key())
+}
+
+/// The version that the caller's token last fetched by this channel, and when. It lags a fetch by
+/// a moment.
+pub(crate) async fn last_fetched(
+    caller: &Authorized<impl Right>,
+    scope: &Scope,
+    name: &ItemName,
+) -> Result<Option<(VersionId, Timestamp)>, DbErr> {
+    let row = table::current(caller.tenant())
+        .filter(Column::Owner.eq(caller.user().as_str()))
+        .filter(Column::Channel.eq(caller.origin().channel.as_str()))
+        .filter(Column::Id.eq(&*caller.token.id))
+        .filter(Column::Subject.eq(subject_of(scope, name)));
+    let row = row.one(caller.reader()).await?;
+    Ok(row.and_then(|row| Some((row.holdings().next()?.version_id, row.seen_at))))
+}
+
 impl Inventory {
     /// Notes that a client fetched one skill. Touches only memory.
     pub fn note(&self, caller: &Caller, scope: &Scope, live: &Live) {
-        let subject = format!("{scope}/{}", live.name.key());
-        self.fetched(caller, scope, subject, [live]);
+        self.fetched(caller, scope, subject_of(scope, &live.name), [live]);
     }
 
     /// Notes that a client fetched a whole scope, in place of what it had of it.
