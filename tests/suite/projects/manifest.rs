@@ -161,3 +161,40 @@ fn add_keeps_to_its_repository_and_warns_of_a_personal_skill() {
     assert!(added.stdout.contains("inner/skillyard.toml"), "{added:?}");
     assert!(added.stderr.contains("nobody else can sync"), "{added:?}");
 }
+
+#[test]
+fn a_cloned_manifest_reads_nothing_outside_its_repository() {
+    let home = Home::new();
+    let (private, app) = (home.path().join("private"), home.path().join("clone/app"));
+    home.skill("private/diary", "Mine.");
+    home.skill("clone/shared/pdf", "Ours.");
+    let sync = |source: &str| {
+        let manifest = format!("dirs = ['out']\nsubscribe = [{{ source = '{source}' }}]");
+        home.write("clone/app/skillyard.toml", manifest);
+        Outcome::of(home.command(&["sync"]).current_dir(&app))
+    };
+    let is_refused = |source: &str| {
+        let said = sync(source);
+        assert!(
+            said.code == 1 && said.stderr.contains("out of the project"),
+            "{said:?}"
+        );
+    };
+    home.write(".git/HEAD", "");
+    is_refused("../shared");
+
+    home.write("clone/.git/HEAD", "");
+    symlink(&private, app.join("link")).unwrap();
+    let (absolute, url) = (
+        private.to_str().unwrap(),
+        format!("file://{}", private.display()),
+    );
+    for source in ["../../private", "./link", "./link/diary", absolute, &url] {
+        is_refused(source);
+    }
+    assert!(!app.join("out/diary").exists());
+    assert_eq!(sync("../shared").code, 0);
+    assert!(home.read("clone/app/out/pdf/SKILL.md").contains("Ours."));
+    home.ok(&["add", "--user", absolute, "--dir", "own"]);
+    assert!(home.read("own/diary/SKILL.md").contains("Mine."));
+}

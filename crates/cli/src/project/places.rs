@@ -24,7 +24,7 @@ pub(super) enum Supplier {
 }
 
 impl Project {
-    pub(super) fn targets(&self) -> Result<BTreeSet<Target>> {
+    pub fn targets(&self) -> Result<BTreeSet<Target>> {
         let (location, manifest) = (&self.location, &self.manifest);
         let is_unsaid = manifest.targets.is_empty() && manifest.dirs.is_empty();
         let default = is_unsaid.then(|| location.default_agent());
@@ -54,7 +54,7 @@ impl Project {
         }
         Ok(match sources::registry_client(ctx, &source)? {
             Some(client) => Supplier::Registry(client.address().clone(), None),
-            None => Supplier::Other(Box::new(source.resolved_in(&self.location.root))),
+            None => Supplier::Other(Box::new(self.location.confine_source(&source)?)),
         })
     }
 
@@ -106,6 +106,32 @@ impl Location {
             Ok(_) => return Ok(target),
         };
         Err(self.refuse(format_args!("`{written}` {cause}")).into())
+    }
+
+    /// Else a stranger's manifest could copy the user's own files to where an agent reads them.
+    fn confine_source(&self, written: &Source) -> Result<Source> {
+        let source = written.resolved_in(&self.root);
+        let is_outside = |path: &Path| {
+            let real = dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+            !real.starts_with(self.repository())
+        };
+        if self.is_user || !(source.is_file_url() || source.local_path().is_some_and(is_outside)) {
+            return Ok(source);
+        }
+        let failure = self.refuse(format_args!(
+            "the source `{written}` leads out of the project"
+        ));
+        let hint = "Copy it into the project, or take it for yourself with `skillyard install` or `add --user`";
+        Err(failure.hint(hint).into())
+    }
+
+    /// The git repository around the manifest, else its folder. One that holds the home folder, as
+    /// for a person's settings, is no project's.
+    fn repository(&self) -> &Path {
+        let home = dirs::home_dir().and_then(|home| dunce::canonicalize(home).ok());
+        let top = self.root.ancestors().find(|it| it.join(".git").exists());
+        top.filter(|top| home.is_some_and(|home| !home.starts_with(top)))
+            .unwrap_or(&self.root)
     }
 
     /// Inside the project it is relative, so that a project that was moved still owns its skills.

@@ -90,6 +90,19 @@ impl Source {
         }
     }
 
+    /// The folder or file, unless it is fetched.
+    pub fn local_path(&self) -> Option<&Path> {
+        match &self.0 {
+            Kind::Local(path) => Some(path),
+            _ => None,
+        }
+    }
+
+    /// A git repository on this machine.
+    pub fn is_file_url(&self) -> bool {
+        self.written_url().is_some_and(|url| url.scheme() == "file")
+    }
+
     pub fn is_git(&self) -> bool {
         matches!(self.0, Kind::Git(_))
     }
