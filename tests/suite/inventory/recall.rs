@@ -187,4 +187,16 @@ fn another_folder_gets_what_is_live_and_a_stray_copy_fails_to_verify() {
     assert!(home.read("b/tides/SKILL.md").contains("One."));
     let verified = home.refused(&["verify", "--dir", "moved"], &[]);
     assert!(verified.stdout.contains(REASON), "{verified:?}");
+
+    let listed = |dir| home.ok(&["installed", "--dir", dir]).stdout;
+    assert!(listed("moved").contains("(recalled)") && !listed("b").contains("recalled"));
+    let json = home.ok(&["installed", "--dir", "moved", "--json"]).json();
+    assert_eq!(json["skills"][0]["recalled"], REASON);
+    let doctor = ["doctor", "--dir", "moved"];
+    home.refused(
+        &doctor,
+        &["recalled:", REASON, "skillyard update tides --dir"],
+    );
+    home.ok(&["update", "tides", "--dir", "moved"]);
+    home.ok(&doctor);
 }

@@ -9,6 +9,7 @@ use crate::{
     Exit,
     context::Context,
     installing::TargetArgs,
+    inventory::KnownRecalls,
     printer::Printer,
     text::{count, shell_word},
 };
@@ -35,7 +36,8 @@ pub(crate) fn run(args: &Args, ctx: &Context) -> Result<Exit> {
     let (printer, targets) = (&ctx.printer, args.targets.or_in_use()?);
     TargetArgs::announce(printer, &targets);
     let Diagnosis { examined, findings } = Diagnosis::of(&targets);
-    let told: Vec<_> = findings.iter().map(Told::of).collect();
+    let recalled = targets.iter().flat_map(Told::of_recalls);
+    let told: Vec<_> = recalled.chain(findings.iter().map(Told::of)).collect();
     let faults = told.iter().filter(|it| it.fault).count();
 
     printer.json(&json!({
@@ -68,6 +70,26 @@ fn print(printer: &Printer, alike: &[Told]) {
 }
 
 impl Told {
+    fn of_recalls(target: &Target) -> Vec<Self> {
+        // Receipts that cannot be read are a finding of their own.
+        let receipts = target.receipts().unwrap_or_default();
+        let recalls = KnownRecalls::about(receipts.iter().map(|it| &it.item));
+        let told = |receipt: &Receipt| {
+            let (item, place) = (&receipt.item, flag_for(target));
+            let (reason, name) = (recalls.reason(item)?, item.local_name());
+            let path = target.path_of(item).filter(|path| path.exists())?;
+            Some(Self {
+                code: "recalled",
+                fault: true,
+                message: format!("`{}` was recalled: {reason}", path.display()),
+                name: Some(name.to_string()),
+                path: path.display().to_string(),
+                remedy: format!("Take it away with `{}`", restore(receipt, &place)),
+            })
+        };
+        receipts.iter().filter_map(told).collect()
+    }
+
     fn of(finding: &Finding) -> Self {
         let receipt = finding.receipt.as_ref();
         Self {

@@ -3,6 +3,7 @@
 use std::{collections::BTreeMap, path::PathBuf};
 
 use anyhow::Result;
+use serde::Serialize;
 use serde_json::json;
 use skillyard_installer::{Owner, Receipt};
 
@@ -10,6 +11,7 @@ use crate::{
     Exit,
     context::Context,
     installing::{Described, TargetArgs, failure},
+    inventory::KnownRecalls,
     printer::BOLD,
     text::count,
 };
@@ -18,6 +20,15 @@ use crate::{
 pub(crate) struct Args {
     #[command(flatten)]
     targets: TargetArgs,
+}
+
+#[derive(Serialize)]
+struct Listed<'a> {
+    #[serde(flatten)]
+    skill: Described<'a>,
+    /// The reason.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    recalled: Option<&'a str>,
 }
 
 pub(crate) fn run(args: &Args, ctx: &Context) -> Result<Exit> {
@@ -31,8 +42,12 @@ pub(crate) fn run(args: &Args, ctx: &Context) -> Result<Exit> {
         }
     }
 
-    let described = by_source.values().flatten();
-    let described = described.map(|(receipt, path)| Described::new(&receipt.item, path));
+    let all = || by_source.values().flatten();
+    let recalls = KnownRecalls::about(all().map(|(receipt, _)| &receipt.item));
+    let described = all().map(|(receipt, path)| Listed {
+        skill: Described::new(&receipt.item, path),
+        recalled: recalls.reason(&receipt.item),
+    });
     printer.json(&json!({
         "targets": Vec::from_iter(targets.iter().map(|target| target.dir())),
         "skills": Vec::from_iter(described),
@@ -47,7 +62,11 @@ pub(crate) fn run(args: &Args, ctx: &Context) -> Result<Exit> {
             let scope = item.origin.listing().map(|it| it.scope.to_string());
             [
                 item.local_name().to_string(),
-                format!("{}{}", item.version(), remarks(receipt, path.exists())),
+                format!(
+                    "{}{}",
+                    item.version(),
+                    remarks(receipt, path.exists(), &recalls)
+                ),
                 scope.unwrap_or_default(),
                 path.display().to_string(),
             ]
@@ -60,8 +79,9 @@ pub(crate) fn run(args: &Args, ctx: &Context) -> Result<Exit> {
     Ok(Exit::Success)
 }
 
-fn remarks(Receipt { item, owners }: &Receipt, is_present: bool) -> String {
+fn remarks(Receipt { item, owners }: &Receipt, is_present: bool, recalls: &KnownRecalls) -> String {
     let remarks = [
+        recalls.reason(item).map(|_| "recalled".to_owned()),
         item.alias.as_ref().map(|_| format!("of {}", item.name)),
         item.pin.as_ref().map(|_| "pinned".to_owned()),
         owners.is_empty().then(|| "a dependency".to_owned()),

@@ -7,13 +7,14 @@ use rayon::prelude::*;
 use serde::Serialize;
 use serde_json::json;
 use skillyard_domain::ItemName;
-use skillyard_installer::{Approval, Condition, Contact, Item, Report, Target, Trust};
+use skillyard_installer::{Approval, Condition, Item, Report, Target, Trust};
 use skillyard_skill::VersionId;
 
 use crate::{
     Exit,
     context::Context,
     installing::{Named, TargetArgs, failure, print_stopped, refused, trust_in},
+    inventory::KnownRecalls,
     text::when,
 };
 
@@ -61,22 +62,11 @@ pub(crate) async fn run(args: Args, ctx: &Context) -> Result<Exit> {
             items.push(item);
         }
     }
-    let mut contacts = Vec::<Contact>::new();
-    for item in &items {
-        if !contacts.iter().any(|it| it.supplied(item)) {
-            contacts.extend(Contact::with_source_of(item).map(|contact| Contact {
-                recalled: crate::inventory::remembered(&contact.address, &contact.tenant),
-                ..contact
-            }));
-        }
-    }
+    let recalls = KnownRecalls::about(&items);
     let mut absent = Report::default();
     args.named.refuse_absent(&items, &mut absent);
     let checked: Vec<_> = (places.par_iter().zip(&items))
-        .map(|(target, item)| {
-            let known = contacts.iter().find(|it| it.supplied(item));
-            check(target, item, trusts.get(item.origin.source()), known)
-        })
+        .map(|(target, item)| check(target, item, trusts.get(item.origin.source()), &recalls))
         .collect();
 
     let refused: Vec<_> = absent.stopped.iter().map(refused).collect();
@@ -112,10 +102,11 @@ fn check<'a>(
     target: &Target,
     item: &'a Item,
     trust: Option<&Trust>,
-    known: Option<&Contact>,
+    recalls: &KnownRecalls,
 ) -> Checked<'a> {
-    let recalled = known.and_then(|known| known.recall_of(item));
-    let recalled = recalled.map(|it| format!("it was recalled: {}", it.reason));
+    let recalled = recalls
+        .reason(item)
+        .map(|it| format!("it was recalled: {it}"));
     let proof = (trust.zip(item.origin.listing())).map(|(trust, from)| trust.prove(item, from));
     let (status, detail) = match (
         recalled.or_else(|| damage(target.condition_of(item))),

@@ -12,7 +12,7 @@ use std::{
 
 use skillyard_api::Recalled;
 use skillyard_domain::TenantId;
-use skillyard_installer::{Contact, Report, Target};
+use skillyard_installer::{Contact, Item, Report, Target};
 use tokio::{task::spawn_blocking, time::error::Elapsed};
 
 use self::state::State;
@@ -39,6 +39,30 @@ pub(crate) async fn settle_offline(ctx: &Context, targets: &BTreeSet<Target>, re
 pub(crate) fn remembered(address: &str, tenant: &TenantId) -> Vec<Recalled> {
     let state = state::store(address, tenant).and_then(|store| store.read::<State>());
     state.unwrap_or_default().recalled
+}
+
+/// What this machine has heard from the registries that some items came from.
+pub(crate) struct KnownRecalls(Vec<Contact>);
+
+impl KnownRecalls {
+    pub fn about<'a>(items: impl IntoIterator<Item = &'a Item>) -> Self {
+        let mut contacts = Vec::<Contact>::new();
+        for item in items {
+            if !contacts.iter().any(|it| it.supplied(item)) {
+                contacts.extend(Contact::with_source_of(item).map(|contact| Contact {
+                    recalled: remembered(&contact.address, &contact.tenant),
+                    ..contact
+                }));
+            }
+        }
+        Self(contacts)
+    }
+
+    /// Why that version was recalled, if it was.
+    pub fn reason(&self, item: &Item) -> Option<&str> {
+        let recall = self.0.iter().find_map(|contact| contact.recall_of(item));
+        recall.map(|it| it.reason.as_str())
+    }
 }
 
 fn merged(contacts: Vec<Contact>) -> impl Iterator<Item = Contact> {
