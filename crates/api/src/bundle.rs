@@ -25,6 +25,9 @@ pub struct BundleRequest {
     /// The agent of the view. Without it, the one that the token is bound to.
     pub agent: Option<AgentId>,
     pub skills: Vec<Wanted>,
+    /// Resolve `skills` as the `depends` of a skill in this scope, whose neighbours come first.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub needed_in: Option<Scope>,
     /// Every skill outside collections.
     pub all: bool,
     /// The members of every collection.

@@ -64,6 +64,20 @@ pub enum InputContent {
     },
 }
 
+/// The inputs of a job that has not ended, by path.
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct JobInputs {
+    pub inputs: Vec<ShownInput>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct ShownInput {
+    pub path: String,
+    pub size: u64,
+    /// None if it is over 16 KiB, or not UTF-8.
+    pub text: Option<String>,
+}
+
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
 pub struct Uploaded {
     pub id: RowId,

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use bytes::Bytes;
 use reqwest::{Method, RequestBuilder, Response};
-use skillyard_api::{Job, JobApproval, JobHistory, JobList, SubmitJob, Uploaded};
+use skillyard_api::{Job, JobApproval, JobHistory, JobInputs, JobList, SubmitJob, Uploaded};
 use skillyard_domain::{JobState, ProjectId, RowId};
 use skillyard_skill::SkillPath;
 
@@ -99,18 +99,15 @@ impl Jobs {
 
     /// The caller checks it against the job's hash.
     pub async fn output(&self, id: &RowId, path: &SkillPath) -> Result<JobBytes> {
-        self.file(id, "outputs", path).await
+        let mut route = vec!["jobs", id.as_str(), "outputs"];
+        route.extend(path.segments());
+        self.stream(self.request(Method::GET, &route)).await
     }
 
     /// Until the job ends.
-    pub async fn input(&self, id: &RowId, path: &SkillPath) -> Result<JobBytes> {
-        self.file(id, "inputs", path).await
-    }
-
-    async fn file(&self, id: &RowId, kind: &str, path: &SkillPath) -> Result<JobBytes> {
-        let mut route = vec!["jobs", id.as_str(), kind];
-        route.extend(path.segments());
-        self.stream(self.request(Method::GET, &route)).await
+    pub async fn inputs(&self, id: &RowId) -> Result<JobInputs> {
+        let request = self.request(Method::GET, &["jobs", id.as_str(), "inputs"]);
+        self.client.fetch(request).await
     }
 
     /// Stores a file for a job to name as an input.

@@ -5,7 +5,7 @@ mod insights;
 use serde_json::{Value, json};
 
 use super::{logs, status, with_local};
-use crate::support::{Api, BASE, Response, Server, column};
+use crate::support::{Api, BASE, Response, Server, column, document};
 
 const RUNS: &str = "/api/v1/projects/lab/evaluations";
 const EVALS: &str = "evals:\n  - name: quality\n    run: sh evals/grade.sh\n";
@@ -294,4 +294,52 @@ fn a_python_grader_imports_the_version_under_test_and_its_own_modules() {
     let member = admin.user("max", Some("member"));
     let id = id_of(&put(&member, base, files(2, 400)).expect(202));
     assert_eq!(eval(&["--proposal", &id])["proposed"]["score"], 22.0);
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn a_proposal_gets_the_dependencies_that_an_install_would() {
+    let server = with_local();
+    let admin = &server.admin;
+    let offer = |base: &str, name: &str, value: &str| {
+        let files = json!({ "SKILL.md": document(name, "Text."), "value.txt": value });
+        let put = admin.put(&format!("{base}/{name}"), json!({ "files": files }));
+        put.expect(201);
+    };
+    // In the view, `org` shadows the project.
+    offer("/api/v1/org/skills", "near", "9");
+    offer(BASE, "near", "1");
+    offer("/api/v1/org/skills", "far", "2");
+    let files = |body: &str| {
+        let run = "cd $SKILLYARD_SKILL_DIR/..; cat near/value.txt far/value.txt";
+        let head = format!("depends: [near, far]\nevals:\n  - name: q\n    run: {run}");
+        json!({ "SKILL.md": format!("---\nname: tides\n{head}\n---\n{body}\n") })
+    };
+    put(admin, BASE, files("One.")).expect(201);
+    let id = propose(&admin.agent(), files("Two."));
+    let run = admin
+        .home()
+        .ok(&["eval", "--proposal", &id, "--json"])
+        .json();
+    for side in ["live", "proposed"] {
+        assert_eq!(run["run"]["trials"][0][side]["score"], 12.0);
+    }
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn an_evaluation_that_times_out_keeps_its_output() {
+    let server = with_local();
+    let evals = "evals:
+  - {name: slow, run: 'echo so far; sleep 600', timeout_s: 2}
+  - {name: lasting, run: 'sleep 600 & echo one; sleep 0.5; echo 2'}";
+    let files = json!({ "SKILL.md": format!("---\nname: tides\n{evals}\n---\nText.\n") });
+    let admin = &server.admin;
+    put(admin, BASE, files).expect(201);
+    let run = admin.post(RUNS, json!({ "skill": "tides" })).expect(201);
+    for (at, state, log) in [(0, "timed_out", "so far\n"), (1, "succeeded", "one\n2\n")] {
+        let job = run["trials"][at]["live"]["job"].as_str().unwrap();
+        assert_eq!(super::ended(admin, job)["state"], state);
+        assert_eq!(logs(admin, job), log);
+    }
 }

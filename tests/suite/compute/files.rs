@@ -20,7 +20,7 @@ fn with_inputs(inputs: Value) -> Value {
 }
 
 /// On the embedded backend, checks that the store comes to hold that many job files.
-fn store_holds(server: &Server, count: usize) {
+pub fn store_holds(server: &Server, count: usize) {
     let folder = server.blob_folder().join("v1/default/jobs");
     if Backend::chosen() == Backend::Embedded {
         let held = || folder.read_dir().map_or(0, Iterator::count);

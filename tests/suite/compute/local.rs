@@ -88,6 +88,12 @@ fn a_job_has_nothing_of_the_server() {
     let port = admin.url.rsplit(':').next().unwrap();
     let code = format!("import socket; print(socket.socket().connect_ex(('127.0.0.1', {port})))");
     assert_eq!(printed(admin, python(&code, json!({}))), "111\n");
+
+    let code = "import socket as s
+server = s.create_server(('localhost', 0))
+s.create_connection(('localhost', server.getsockname()[1]))
+print(s.gethostbyname(s.gethostname()))";
+    assert_eq!(printed(admin, python(code, json!({}))), "127.0.1.1\n");
 }
 
 #[test]
@@ -130,6 +136,7 @@ time.sleep(600)";
         (python(shared, small.clone()), "out_of_memory"),
         (shell(many_files, json!({})), "disk_limit"),
         (shell(one_file, json!({})), "disk_limit"),
+        (shell("echo small >a; exit 153", json!({})), "exit_status"),
     ]
     .map(|(job, code)| (submit(admin, job), code));
 

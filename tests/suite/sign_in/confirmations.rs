@@ -137,6 +137,33 @@ fn a_human_token_is_made_once_and_shown_only_in_the_browser() {
 
 #[test]
 #[ignore = "needs oidc-provider"]
+fn a_login_binds_a_token_to_an_agent_only_with_its_person() {
+    let (server, provider) = start();
+    let agent = json!({ "id": "bot", "project": "lab" });
+    server.admin.post("/api/v1/agents", agent).expect(201);
+    let mut browser = provider.browser("ada");
+    let login = browser.login();
+    let role = json!({ "role": "member" });
+    assert!(
+        server
+            .admin
+            .put("/api/v1/projects/lab/members/ada", role)
+            .status
+            < 300
+    );
+    let token = json!({ "name": "bound", "kind": "agent", "agent": "bot" });
+    let asks = |api: &Api| api.post("/api/v1/tokens", token.clone());
+    asks(&login).error(403, "confirmation_required");
+    asks(&login.agent()).error(403, "forbidden");
+
+    let asked = ask(&login, "POST", "/api/v1/tokens", token.clone()).expect(201);
+    let page = browser.confirm(text(&asked["url"])).text();
+    let bound = login.with_token(between(&page, "class=\"secret\">", "<"));
+    asks(&bound).expect(201);
+}
+
+#[test]
+#[ignore = "needs oidc-provider"]
 fn a_request_stays_inside_the_api_and_few_wait_at_once() {
     let (server, provider) = start();
     let login = provider.sign_in("ada");

@@ -286,12 +286,11 @@ fn mint(actor: &Actor, owner: &User, kind: TokenKind, bounds: &Bounds) -> Result
         return administer_tenant(actor);
     }
     require(bounds.is_within(&actor.bounds), Denial::Stronger)?;
-    // A binding opens a scope, so an agent cannot give one that it lacks.
-    require(
-        !actor.is_agent() || bounds.agent == actor.bounds.agent,
-        Denial::Stronger,
-    )?;
+    // A binding opens a scope and a budget, so only a person gives one that their token lacks.
+    let binds = bounds.agent != actor.bounds.agent;
     match (actor.kind, kind) {
+        (TokenKind::Agent, _) if binds => Err(Denial::Stronger),
+        (TokenKind::Login, _) if binds => Err(Denial::NeedsConfirmation),
         (_, TokenKind::Agent) => Ok(()),
         (TokenKind::Login, _) => Err(Denial::NeedsConfirmation),
         (held, wanted) => require(held == wanted, Denial::Stronger),

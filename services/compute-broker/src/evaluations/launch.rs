@@ -25,11 +25,17 @@ pub(super) const SCORE: &str = "score";
 
 /// Runs `$1` beside the graders. The working folder holds nothing else, so the version under test is
 /// on no path that a grader searches by accident. The score goes to a file, since a log is mixed
-/// with standard error and may be cut.
+/// with standard error and may be cut. Standard output is a file that is copied to the log as it
+/// grows: a pipe would stay open for as long as any process that the command left behind.
 const HARNESS: &str = r#"ln -s "$SKILLYARD_SKILL_DIR/evals" evals || exit
-sh -c "$1" >.stdout
+: >.stdout
+exec 3<.stdout
+(trap exit TERM; while cat <&3; do sleep 0.2 >/dev/null 2>&1 & wait $!; done) &
+copier=$!
+sh -c "$1" >>.stdout 3<&-
 status=$?
-cat .stdout
+{ kill $copier; wait $copier; } 2>/dev/null
+cat <&3
 tail -n 1 .stdout | head -c 128 >score
 exit $status"#;
 

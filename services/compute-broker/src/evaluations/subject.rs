@@ -200,26 +200,19 @@ async fn dependencies(
     own: &proposal::Model,
     traits: &Traits,
 ) -> ApiResult<Vec<JobSkill>> {
-    let mut all: Vec<JobSkill> = Vec::new();
-    for written in &traits.depends {
-        let spec: SkillSpec = written.parse().map_err(ApiError::bad_request)?;
-        // As in an install, a bare name means the skill beside it, if there is one.
-        let beside = SkillSpec {
-            scope: spec.scope.clone().or(Some(own.scope.name())),
-            ..spec.clone()
-        };
-        let fetched = match pin::fetch(client, project_of(proof)?, &beside).await {
-            Err(cause) if cause.status() == StatusCode::NOT_FOUND => {
-                pin::fetch(client, project_of(proof)?, &spec).await
-            }
-            fetched => fetched,
-        };
-        for skill in fetched?.1 {
-            let key = skill.pin.name.portable();
-            if key != own.key && all.iter().all(|other| other.pin.name.portable() != key) {
-                all.push(skill);
-            }
-        }
+    if traits.depends.is_empty() {
+        return Ok(Vec::new());
     }
-    Ok(all)
+    let specs: Result<_, _> = traits
+        .depends
+        .iter()
+        .map(|it| it.parse::<SkillSpec>())
+        .collect();
+    let specs = specs.map_err(ApiError::bad_request)?;
+    // To the registry, `personal` is the caller's own.
+    let is_anothers = matches!(&*own.scope, ScopeId::Personal(owner) if owner != proof.user());
+    let needed_in = (!is_anothers).then(|| own.scope.name());
+    let (_, mut skills) = pin::fetch_all(client, project_of(proof)?, specs, needed_in).await?;
+    skills.retain(|skill| skill.pin.name.portable() != own.key);
+    Ok(skills)
 }

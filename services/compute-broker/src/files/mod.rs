@@ -4,6 +4,7 @@
 //! expires. Nothing is held whole in memory but what a request already holds.
 
 mod error;
+mod inputs;
 mod log;
 mod objects;
 mod outputs;

@@ -3,11 +3,11 @@
 use std::{collections::BTreeSet, convert::Infallible, future::ready, io};
 
 use bytes::Bytes;
-use futures_util::{StreamExt, TryStreamExt, stream};
+use futures_util::{StreamExt, stream};
 use skillyard_api::{InputContent, JobInput};
 use skillyard_db::insert_new;
-use skillyard_skill::{Package, SkillName, SkillPath};
-use tar::{Archive, Builder, EntryType, Header};
+use skillyard_skill::{Package, SkillName};
+use tar::{Builder, EntryType, Header};
 
 use super::{
     ByteStream, FilesError, JobFiles, Owner, in_seconds,
@@ -126,28 +126,6 @@ impl JobFiles {
         Ok(stream::iter(parts).flatten().boxed())
     }
 
-    /// One input, for as long as the job has not ended.
-    pub(super) async fn input(&self, path: &SkillPath) -> Result<Option<ByteStream>, FilesError> {
-        let JobFiles { files, owner, .. } = self;
-        if let Some(row) = files.find(owner, Kind::Input, path.as_str()).await? {
-            return Ok(Some(files.read(&row, 0)));
-        }
-        let Some(row) = files.find(owner, Kind::Entries, "").await? else {
-            return Ok(None);
-        };
-        let chunks: Vec<_> = files.read(&row, 0).try_collect().await?;
-        let (entries, wanted) = (Bytes::from(chunks.concat()), format!("work/{path}"));
-        for entry in Archive::new(&*entries).entries()? {
-            let entry = entry?;
-            if *entry.path_bytes() == *wanted.as_bytes() {
-                let start = entry.raw_file_position() as usize;
-                let text = entries.slice(start..start + entry.size() as usize);
-                return Ok(Some(stream::once(ready(Ok(text))).boxed()));
-            }
-        }
-        Ok(None)
-    }
-
     pub(super) async fn drop_payload(&self) -> Result<(), FilesError> {
         for row in self.payload_rows().await? {
             self.files.delete(&row).await?;
@@ -155,7 +133,8 @@ impl JobFiles {
         Ok(())
     }
 
-    async fn payload_rows(&self) -> Result<Vec<file::Model>, FilesError> {
+    /// Whether or not their lease has run out: the sweep renews that only once it has.
+    pub(super) async fn payload_rows(&self) -> Result<Vec<file::Model>, FilesError> {
         let rows = self.owner.files(&[Kind::Entries, Kind::Input]);
         Ok(rows.all(self.files.db.reader()).await?)
     }

@@ -4,12 +4,12 @@ use actix_web::{
     HttpResponse, HttpResponseBuilder, get,
     http::header::{self, ContentDisposition, ContentLength, ETag, EntityTag},
     post,
-    web::{Data, Header, Path, Payload, Query},
+    web::{Data, Header, Json, Path, Payload, Query},
 };
 use bytes::Bytes;
 use futures_util::stream;
 use serde::Deserialize;
-use skillyard_api::Uploaded;
+use skillyard_api::{JobInputs, Uploaded};
 use skillyard_db::new_id;
 use skillyard_domain::{Channel, ProjectId, RowId};
 use skillyard_platform::{
@@ -29,6 +29,7 @@ const INERT: (header::HeaderName, &str) = (header::CONTENT_SECURITY_POLICY, "san
 pub(crate) fn routes(config: &mut ServiceConfig) {
     config
         .service(upload_input)
+        .service(list_job_inputs)
         .service(read_job_input)
         .service(read_job_log)
         .service(read_job_output);
@@ -101,6 +102,18 @@ async fn upload_input(
         size: row.size as u64,
         sha256,
     }))
+}
+
+/// List the inputs of a job that has not ended, with the text of the short ones.
+#[utoipa::path(tag = "jobs", params(OfJob), responses((status = 200, body = JobInputs)))]
+#[get("/api/v1/projects/{project}/jobs/{job}/inputs")]
+async fn list_job_inputs(
+    proof: Authorized<Read>,
+    broker: Data<Broker>,
+    of: Path<OfJob>,
+) -> ApiResult<Json<JobInputs>> {
+    let inputs = files_of(&proof, &broker, &of).await?.shown_inputs().await?;
+    Ok(Json(JobInputs { inputs }))
 }
 
 /// Download an input of a job that has not ended, to see what it would run.

@@ -68,6 +68,11 @@ async fn find_row<R: Right>(proof: &Authorized<R>, id: &RowId) -> ApiResult<Row>
     row.ok_or_else(|| ApiError::no_such("job", id))
 }
 
+/// A token that is bound to projects does not see its user's personal scope.
+fn reaches_personal<R: Right>(proof: &Authorized<R>) -> bool {
+    proof.actor.bounds.projects.is_none()
+}
+
 fn visible<R: Right>(proof: &Authorized<R>) -> ApiResult<Select<Entity>> {
     let project = Column::Project.eq(project_of(proof)?.as_str());
     let mut select = Entity::of(proof.tenant()).filter(project);
@@ -77,7 +82,8 @@ fn visible<R: Right>(proof: &Authorized<R>) -> ApiResult<Select<Entity>> {
     }
     if !proof.may(Action::Oversee(proof.scope())) {
         let own = Column::SubmittedBy.eq(proof.user().as_str());
-        select = select.filter(Condition::any().add(Column::Private.eq(false)).add(own));
+        let shown = Condition::any().add(Column::Private.eq(false));
+        select = select.filter(shown.add_option(reaches_personal(proof).then_some(own)));
     }
     Ok(select)
 }

@@ -5,9 +5,9 @@ use actix_web::{
     http::{StatusCode, header},
     web,
 };
-use skillyard_api::{BundleRequest, Bundled, MCP_USER_AGENT, PinnedSkill, Refused, code};
+use skillyard_api::{BundleRequest, Bundled, PinnedSkill, Refused, channel_of, code};
 use skillyard_client::{BundleStream, Client, Credential};
-use skillyard_domain::{ProjectId, SkillSpec};
+use skillyard_domain::{ProjectId, Scope, SkillSpec};
 use skillyard_installer::Download;
 use skillyard_platform::{ApiError, ApiResult, Platform};
 use skillyard_skill::{Package, SkillPath, inspect_skill};
@@ -62,7 +62,9 @@ impl Pinner {
         let token = token.unwrap_or_default().1.trim();
         let client = shared.with_credential(Credential::Token(token.into()));
         // It keeps the rights of an agent, which is all that a model has whatever its token.
-        let model = text(header::USER_AGENT).filter(|it| it.starts_with(MCP_USER_AGENT));
+        let is_a_models =
+            |agent: &&str| channel_of(agent.as_bytes()).is_some_and(|it| it.is_a_models());
+        let model = text(header::USER_AGENT).filter(is_a_models);
         Ok(model.map_or(client.clone(), |agent| client.unattended(agent)))
     }
 }
@@ -73,12 +75,25 @@ pub(crate) async fn fetch(
     project: &ProjectId,
     spec: &SkillSpec,
 ) -> ApiResult<Fetched> {
-    if spec.name.is_collection() {
-        return Err(ApiError::bad_request("`skill` cannot name a collection"));
+    fetch_all(client, project, vec![spec.clone()], None).await
+}
+
+/// With `needed_in`, the registry resolves them as the `depends` of a skill in that scope.
+pub(crate) async fn fetch_all(
+    client: &Client,
+    project: &ProjectId,
+    specs: Vec<SkillSpec>,
+    needed_in: Option<Scope>,
+) -> ApiResult<Fetched> {
+    if specs.iter().any(|spec| spec.name.is_collection()) {
+        return Err(ApiError::bad_request(
+            "a job's skill cannot be a collection",
+        ));
     }
     let request = BundleRequest {
         project: Some(project.clone()),
-        skills: vec![spec.clone().into()],
+        skills: specs.into_iter().map(Into::into).collect(),
+        needed_in,
         ..BundleRequest::default()
     };
     let stream = client.bundle(&request).await.map_err(passed_on)?;

@@ -10,7 +10,7 @@ use sea_orm::{ColumnTrait, ConnectionTrait, QueryFilter};
 use skillyard_api::{InputContent, Job, SubmitJob, code};
 use skillyard_db::{Json as Stored, TenantTable, Text, insert_new, new_id, now};
 use skillyard_domain::{
-    BudgetHolder, JobState, ScopeId,
+    BudgetHolder, JobState, ScopeId, TokenForm,
     policy::{Action, allows},
 };
 use skillyard_platform::{ApiError, ApiResult, Authorized, rights::Contribute};
@@ -19,7 +19,7 @@ use skillyard_skill::{Digest, VersionId};
 use super::{
     JobSkill, Row,
     control::event,
-    find_row, pin, project_of, request,
+    find_row, pin, project_of, reaches_personal, request,
     table::{Column, Entity, Progress, Spec},
 };
 use crate::{
@@ -167,6 +167,8 @@ fn describe(
             intent: job.intent.clone(),
             purpose: submission.purpose.clone(),
             submitter_kind: proof.actor.kind,
+            // What a person has confirmed in a browser outlasts that session.
+            token: (proof.token.form != TokenForm::Browser).then(|| proof.token.id.to_string()),
             holder: BudgetHolder::of(&proof.actor),
             request: digest(job)?,
         }),
@@ -230,7 +232,9 @@ async fn earlier(
         .filter(Column::IdempotencyKey.eq(key));
     let bounds = &proof.actor.bounds;
     let is_repeat = |row: &Row| {
-        row.spec.request == request && row.skill_key.iter().all(|key| bounds.admits_skill(key))
+        row.spec.request == request
+            && row.skill_key.iter().all(|key| bounds.admits_skill(key))
+            && (!row.private || reaches_personal(proof))
     };
     match select.one(db).await? {
         Some(row) if !is_repeat(&row) => Err(ApiError::new(

@@ -13,7 +13,7 @@ use skillyard_domain::{
 };
 use skillyard_skill::{Digest, SkillPath, VersionId};
 
-use crate::secrets::Claim;
+use crate::{queue::AT_ONCE, secrets::Claim};
 
 const ABANDONED: &str = "abandoned";
 /// Past it, only a final state is added: a provider that comes and goes could fill any history.
@@ -72,6 +72,8 @@ pub struct Spec {
     pub intent: Option<String>,
     pub purpose: Option<String>,
     pub submitter_kind: TokenKind,
+    /// The id of the token whose revocation cancels it, until it starts.
+    pub token: Option<String>,
     /// Whose budget may pay for it.
     pub holder: BudgetHolder,
     /// Of the request, to tell a repeat from another one under the same key.
@@ -182,7 +184,8 @@ impl Model {
             self.progress.0.cancel = Some(cause);
         } else {
             self.enter(JobState::Cancelled, Some(cause));
-            self.due_at = None;
+            // For a broker to delete its files.
+            self.due_at = Some(AT_ONCE);
         }
         true
     }
@@ -202,6 +205,11 @@ impl Model {
     pub fn abandon(&mut self, by: &UserId) {
         let message = format!("{by} gave up on it; it may still be running on its provider");
         self.enter(JobState::Failed, Some(Cause::new(ABANDONED, message)));
+    }
+
+    /// Otherwise its provider has never heard of it.
+    pub fn has_held_a_slot(&self) -> bool {
+        (self.progress.history.iter()).any(|event| event.state.holds_slot())
     }
 
     pub fn was_abandoned(&self) -> bool {

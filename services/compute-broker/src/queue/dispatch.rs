@@ -1,10 +1,10 @@
-//! The one task that looks for work: queued jobs, lapsed leases and recalls.
+//! The one task that looks for work: queued jobs, lapsed leases, recalls and revoked tokens.
 
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use actix_web::web::Data;
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QuerySelect};
-use skillyard_catalog::Recalls;
+use skillyard_catalog::{Access, Recalls};
 use skillyard_db::{DbErr, TenantTable, Text, now};
 use skillyard_domain::{JobState, RowId, TenantId};
 use tokio::time::{Instant, timeout};
@@ -27,8 +27,8 @@ const BATCH: usize = 16;
 
 struct Dispatcher {
     broker: Data<Broker>,
-    /// For each tenant with live jobs, the recalls that those have been held to.
-    swept: HashMap<TenantId, Arc<Recalls>>,
+    /// For each tenant with live jobs, the recalls and tokens that those have been held to.
+    swept: HashMap<TenantId, (Arc<Recalls>, Arc<Access>)>,
     next_upkeep: Instant,
 }
 
@@ -116,7 +116,7 @@ impl Dispatcher {
         share: Option<usize>,
     ) -> Result<(), DbErr> {
         if is_upkeep {
-            self.sweep_recalls(tenant).await?;
+            self.sweep_grounds(tenant).await?;
         }
         let Some(share) = share else {
             return Ok(());
@@ -142,21 +142,26 @@ impl Dispatcher {
         (queue.settings.jobs_per_broker as usize).saturating_sub(queue.held().len())
     }
 
-    async fn sweep_recalls(&mut self, tenant: &TenantId) -> Result<(), DbErr> {
+    async fn sweep_grounds(&mut self, tenant: &TenantId) -> Result<(), DbErr> {
         let Some(snapshot) = self.broker.platform.catalog.snapshot(tenant).await? else {
             return Ok(());
         };
-        let recalls = snapshot.recalls().await?;
-        let is_known = (self.swept.get(tenant)).is_some_and(|it| Arc::ptr_eq(it, &recalls));
+        let (recalls, access) = (snapshot.recalls().await?, snapshot.access().await?);
+        let swept = self.swept.get(tenant);
+        let is_known = swept.is_some_and(|(known, _)| Arc::ptr_eq(known, &recalls));
         if !is_known && recalls.iter().next().is_some() {
             revoke::cancel_recalled(&self.broker, tenant, &recalls).await?;
         }
-        self.swept.insert(tenant.clone(), recalls);
+        if !swept.is_some_and(|(_, known)| Arc::ptr_eq(known, &access)) {
+            revoke::cancel_revoked(&self.broker, tenant).await?;
+        }
+        self.swept.insert(tenant.clone(), (recalls, access));
         Ok(())
     }
 
     /// Adopts the jobs whose lease has lapsed, past this broker's own limit if need be, since they
-    /// may be running. Ends those that nobody approved in time.
+    /// may be running, and those that ended with no broker to clean up after them. Ends those that
+    /// nobody approved in time.
     async fn take_over(&self, tenant: &TenantId) -> Result<(), DbErr> {
         let (db, queue) = (&self.broker.platform.db, &self.broker.queue);
         let lapsed = Entity::of(tenant)
@@ -170,10 +175,8 @@ impl Dispatcher {
             if own == Some(fence) {
                 continue;
             }
-            match lease::rewrite(db, (tenant, &id), adopt).await? {
-                Some(row) if row.due_at.is_some() => drive::spawn(&self.broker, row),
-                Some(row) => queue.changed(&row),
-                None => {}
+            if let Some(row) = lease::rewrite(db, (tenant, &id), adopt).await? {
+                drive::spawn(&self.broker, row);
             }
         }
         Ok(())
@@ -185,17 +188,16 @@ fn adopt(row: &mut Row) -> bool {
         return false;
     }
     match *row.state {
-        JobState::Queued => false,
-        JobState::AwaitingApproval => row.cancel(Cause::new(
-            "approval_expired",
-            "nobody approved it within a day",
-        )),
-        state => {
-            if state.holds_slot() {
-                row.note(Some("its broker was lost, and another took it over".into()));
-            }
-            lease::grant(row);
-            true
+        JobState::Queued => return false,
+        JobState::AwaitingApproval => {
+            let message = "nobody approved it within a day";
+            row.cancel(Cause::new("approval_expired", message));
         }
+        state if state.holds_slot() => {
+            row.note(Some("its broker was lost, and another took it over".into()));
+        }
+        _ => {}
     }
+    lease::grant(row);
+    true
 }

@@ -1,8 +1,14 @@
-//! Cancelling the jobs whose grounds are gone: a recalled version, or a provider's grant.
+//! Cancelling the jobs whose grounds are gone: a recalled version, a token, or a provider's grant.
+
+use std::collections::HashSet;
 
 use sea_orm::{ColumnTrait, ConnectionTrait, QueryFilter, QuerySelect};
 use skillyard_catalog::Recalls;
-use skillyard_db::{DbErr, TenantTable, entities::recall, find_in, upsert};
+use skillyard_db::{
+    DbErr, TenantTable,
+    entities::{recall, token},
+    find_in, upsert,
+};
 use skillyard_domain::{JobState, TenantId};
 
 use super::lease::rewrite;
@@ -46,6 +52,35 @@ pub(super) async fn cancel_recalled(
             continue;
         };
         if let Some(row) = rewrite(db, (tenant, &row.id), |row| row.cancel(cause)).await? {
+            broker.queue.changed(&row);
+        }
+    }
+    Ok(())
+}
+
+/// Those of the jobs whose token is revoked. One that has only expired was good when it was used.
+pub(super) async fn of_revoked_tokens<'a>(
+    db: &impl ConnectionTrait,
+    tenant: &TenantId,
+    jobs: &'a [Row],
+) -> Result<Vec<(&'a Row, Cause)>, DbErr> {
+    let ids: HashSet<_> = jobs.iter().filter_map(|it| it.spec.token.clone()).collect();
+    let select = token::Entity::of(tenant).filter(token::Column::RevokedAt.is_not_null());
+    let revoked = find_in(db, select, token::Column::Id, Vec::from_iter(ids)).await?;
+    let revoked: HashSet<_> = revoked.into_iter().map(|token| token.id).collect();
+    let is_revoked = |job: &&Row| job.spec.token.iter().any(|id| revoked.contains(id));
+    let cause = Cause::new("token_revoked", "the token that submitted it was revoked");
+    let hit = jobs.iter().filter(is_revoked);
+    Ok(hit.map(|job| (job, cause.clone())).collect())
+}
+
+pub(super) async fn cancel_revoked(broker: &Broker, tenant: &TenantId) -> Result<(), DbErr> {
+    let db = &broker.platform.db;
+    let waiting = Entity::of(tenant).filter(Column::State.is_in(NOT_STARTED.map(JobState::as_str)));
+    let waiting = waiting.all(db.reader()).await?;
+    for (row, cause) in of_revoked_tokens(db.reader(), tenant, &waiting).await? {
+        let cancel = |row: &mut Row| NOT_STARTED.contains(&row.state) && row.cancel(cause);
+        if let Some(row) = rewrite(db, (tenant, &row.id), cancel).await? {
             broker.queue.changed(&row);
         }
     }

@@ -55,6 +55,9 @@ impl<'a> Finder<'a> {
     }
 
     pub async fn find(&mut self, wanted: &Wanted) -> Result<Located> {
+        if let Some(dependent) = &self.request.needed_in {
+            return self.find_for(dependent, wanted).await;
+        }
         let view = self.view(wanted.scope.as_ref()).await?;
         self.find_in(&view, wanted).await
     }

@@ -12,6 +12,7 @@ pub const AREA: Area = Area {
 const ROUTES: &[(&str, &str, &str)] = &[
     ("POST /api/v1/projects/{project}/job-inputs",               "u--_-nyyy_yynn", "bytes"),
     ("GET /api/v1/projects/{project}/jobs/{job}/logs",           "u--_-yyyy_yyyn", ""),
+    ("GET /api/v1/projects/{project}/jobs/{job}/inputs",         "u--_-yyyy_yyyn", ""),
     ("GET /api/v1/projects/{project}/jobs/{job}/inputs/{path}",  "u--_-----_---n", ""),
     ("GET /api/v1/projects/{project}/jobs/{job}/outputs/{path}", "u--_-----_---n", ""),
 ];

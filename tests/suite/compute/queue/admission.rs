@@ -5,7 +5,11 @@ use serde_json::{Value, json};
 
 use super::{COMPUTE, held, held_with, job, recall, set_quota};
 use crate::{
-    compute::{JOBS, cancel, ended, holding, set_provider, status, submit},
+    compute::{
+        JOBS, cancel, ended, files::store_holds, holding, local::eventually, set_provider, status,
+        submit,
+    },
+    projects::proxy::Proxy,
     support::{Api, BASE, Response, column, document},
 };
 
@@ -168,6 +172,23 @@ fn jobs_of_skills_out_of_sight_are_absent() {
     assert_eq!(ids(&ann, ""), json!([diary, other, open]));
     assert_eq!(ids(&bob, ""), json!([other, open]));
 
+    let token = json!({ "name": "bound", "kind": "human", "projects": ["lab"] });
+    let token = ann.post("/api/v1/tokens", token).expect(201);
+    let bound = ann.with_token(token["token"].as_str().unwrap());
+    assert_eq!(ids(&bound, ""), json!([other, open]));
+    for part in ["", "/logs", "/inputs"] {
+        let hidden = bound.get(&format!("{JOBS}/{diary}{part}"));
+        hidden.error(404, "not_found");
+    }
+    let keyed = |api: &Api| {
+        let request = api
+            .request(Method::POST, JOBS)
+            .header("idempotency-key", "k");
+        Response::of(request.json(&job(json!({ "skill": "diary" }))))
+    };
+    keyed(&ann).expect(201);
+    keyed(&bound).error(409, "conflict");
+
     let token = json!({ "name": "narrow", "kind": "human", "skills": ["open"] });
     let token = admin.post("/api/v1/tokens", token).expect(201);
     let narrow = admin.with_token(token["token"].as_str().unwrap());
@@ -207,7 +228,11 @@ fn whoever_approves_a_job_can_read_its_inputs() {
     let server = held();
     let admin = &server.admin;
     publish(admin, "tool", "");
+    let upload = admin.request(Method::POST, "/api/v1/projects/lab/job-inputs");
+    let upload = Response::of(upload.body("echo third")).expect(201);
     let inputs = json!([
+        { "path": "long", "text": "x".repeat(16_385) },
+        { "path": "c.sh", "upload": upload["id"] },
         { "path": "a.sh", "text": "echo first" },
         { "path": "deep/b.sh", "text": "echo second" },
     ]);
@@ -216,8 +241,71 @@ fn whoever_approves_a_job_can_read_its_inputs() {
     let read = |path: &str| admin.get(&format!("{JOBS}/{id}/inputs/{path}"));
     assert_eq!(read("deep/b.sh").gist(), (200, "echo second".to_owned()));
     read("deep").error(404, "not_found");
-    let shown = admin.home().ok(&["job", "show", &id]);
-    assert!(shown.stdout.contains("| echo first"));
+    let listed = admin.get(&format!("{JOBS}/{id}/inputs")).expect(200);
+    assert_eq!(
+        column(&listed["inputs"], "size"),
+        json!([10, 10, 11, 16_385])
+    );
+    let texts = json!(["echo first", "echo third", "echo second", null]);
+    assert_eq!(column(&listed["inputs"], "text"), texts);
+
+    let proxy = Proxy::to(&admin.url);
+    let home = admin.at(&proxy.url).home();
+    let show = ["job", "show", &id, "--project", "lab", "--json"];
+    home.ok(&show);
+    assert_eq!(proxy.traffic().0, 2);
+    let shown = home.ok(&show[..5]).stdout;
+    for words in ["| echo first", "| echo second", "| echo third", "not shown"] {
+        assert!(shown.contains(words), "{shown}");
+    }
+    assert_eq!(proxy.traffic().0, 3);
+}
+
+#[test]
+fn a_job_that_never_starts_gives_up_its_files_at_once() {
+    let server = held();
+    let admin = &server.admin;
+    publish(admin, "kept", "");
+    publish(admin, "bad", "");
+    let of = |api: &Api, skill| {
+        let inputs = json!([{ "path": "a", "text": "a" }]);
+        submit(api, job(json!({ "skill": skill, "inputs": inputs })))
+    };
+    let jobs = [
+        of(admin, "kept"),
+        of(&admin.agent(), "kept"),
+        of(admin, "bad"),
+    ];
+    let last = of(admin, "kept");
+    let is_held = |id: &String| admin.get(&format!("{JOBS}/{id}/inputs/a")).status == 200;
+    assert!(jobs.iter().all(is_held));
+    cancel(admin, &jobs[0]);
+    cancel(admin, &jobs[1]);
+    recall(admin, "bad");
+    eventually("their files go", || !jobs.iter().any(is_held));
+    store_holds(&server, 1);
+
+    assert!(is_held(&last));
+    assert!(admin.delete("/api/v1/projects/lab/providers/here").status < 300);
+    eventually("its files go", || !is_held(&last));
+    store_holds(&server, 0);
+}
+
+#[test]
+fn revoking_a_token_cancels_the_jobs_that_wait_under_it() {
+    let server = held();
+    let admin = &server.admin;
+    let token = json!({ "name": "leaked", "kind": "human", "expires_in_s": 600 });
+    let token = admin.post("/api/v1/tokens", token).expect(201);
+    let leaked = admin.with_token(token["token"].as_str().unwrap());
+    let [queued, delegated, other] =
+        [&leaked, &leaked.agent(), admin].map(|api| submit(api, job(json!({}))));
+    let id = token["id"].as_str().unwrap();
+    admin.delete(&format!("/api/v1/tokens/{id}")).expect(204);
+    for id in [queued, delegated] {
+        assert_eq!(ended(admin, &id)["code"], "token_revoked");
+    }
+    assert_eq!(status(admin, &other)["state"], "queued");
 }
 
 #[test]

@@ -13,8 +13,6 @@ use crate::{
     text::{count, reveal, shell_word, when},
 };
 
-const SHOWN_BYTES: usize = 16 << 10;
-
 pub(super) fn list(list: &JobList, printer: &Printer) {
     let rows = list.jobs.iter().map(|job| {
         [
@@ -84,21 +82,18 @@ pub(super) fn job(job: &Job, history: &JobHistory, printer: &Printer) {
 
 /// The command of a job may be no more than the name of one of these.
 pub(super) async fn inputs(jobs: &Jobs, job: &Job, printer: &Printer) -> Result<()> {
-    for path in &job.inputs {
-        let (mut input, mut start) = (jobs.input(&job.id, path).await?, Vec::new());
-        while start.len() <= SHOWN_BYTES
-            && let Some(bytes) = input.chunk().await?
-        {
-            start.extend_from_slice(&bytes);
-        }
+    if printer.is_json() || job.inputs.is_empty() {
+        return Ok(());
+    }
+    for input in jobs.inputs(&job.id).await?.inputs {
         printer.line("");
-        field(printer, "Input", reveal(path.as_str()));
-        match std::str::from_utf8(&start) {
-            Ok(text) if text.len() <= SHOWN_BYTES => {
+        field(printer, "Input", reveal(&input.path));
+        match input.text {
+            Some(text) => {
                 text.lines()
                     .for_each(|line| printer.line(format_args!("  | {}", reveal(line))));
             }
-            _ => printer.line("  not shown, since it is long or not text"),
+            None => printer.line("  not shown, since it is long or not text"),
         }
     }
     Ok(())

@@ -9,7 +9,7 @@ use super::{Driver, Site, Trouble, in_time};
 use crate::{
     jobs::{Cause, Row, table::Handover},
     providers::{ProviderError, Task},
-    queue::{accounts::budget_of, recalled},
+    queue::{accounts::budget_of, recalled, revoke::of_revoked_tokens},
     secrets,
 };
 
@@ -75,6 +75,10 @@ impl Driver<'_> {
         if !is_member {
             let message = "whoever submitted it may no longer run jobs in the project";
             return Ok(Some(Cause::new("submitter_removed", message)));
+        }
+        let mut revoked = of_revoked_tokens(db, &row.tenant, std::slice::from_ref(row)).await?;
+        if let Some((_, cause)) = revoked.pop() {
+            return Ok(Some(cause));
         }
         let (project, holder) = ((&*row.tenant, &*row.project), &row.spec.holder);
         if row.budget.is_some()

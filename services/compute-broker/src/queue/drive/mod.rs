@@ -147,6 +147,9 @@ impl Driver<'_> {
         if let Err(cause) = self.files()?.finish().await {
             tracing::warn!(%cause, job = %*self.row.id, "a job's files are left to the sweep");
         }
+        if !self.row.has_held_a_slot() {
+            return Ok(self.release().await?);
+        }
         let (site, task) = (self.site().await?, self.task(Vec::new())?);
         if self.row.was_abandoned() {
             in_time(site.provider.cancel(&task)).await?;

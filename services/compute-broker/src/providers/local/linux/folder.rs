@@ -54,6 +54,14 @@ impl Folder {
         self.0.join("log")
     }
 
+    /// Writes the job's `/etc/hosts`. The host's own would name other machines.
+    pub fn write_hosts(&self) -> io::Result<PathBuf> {
+        let path = self.0.join("hosts");
+        fs_err::write(&path, "127.0.0.1 localhost\n::1 localhost\n127.0.1.1 job\n")?;
+        fs_err::set_permissions(&path, PermissionsExt::from_mode(0o644))?;
+        Ok(path)
+    }
+
     pub fn gpus(&self) -> PathBuf {
         self.0.join("gpus")
     }

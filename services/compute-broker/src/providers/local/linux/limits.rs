@@ -101,11 +101,22 @@ pub(super) fn measure(folder: &Folder, pid: u32, memory: u64, disk: u64) -> Opti
     if memory_used(pid).is_some_and(|used| used > memory) {
         return Some(Excess::Memory);
     }
-    let mut du = tool("du");
-    let said = du.arg("-sk").arg(folder.work()).output().ok()?.stdout;
-    let said = String::from_utf8_lossy(&said);
-    let kib: u64 = said.split_whitespace().next()?.parse().ok()?;
-    (kib << 10 > disk).then_some(Excess::Disk)
+    (du(folder, "--block-size=1")? > disk).then_some(Excess::Disk)
+}
+
+/// Whether `work/` is as long as it would be after a file had met the limit.
+pub(super) fn has_filled(folder: &Folder, disk: u64) -> bool {
+    du(folder, "--bytes").is_some_and(|length| length >= disk)
+}
+
+fn du(folder: &Folder, unit: &str) -> Option<u64> {
+    let said = tool("du").args(["-s", unit]).arg(folder.work()).output();
+    let said = said.ok()?.stdout;
+    String::from_utf8_lossy(&said)
+        .split_whitespace()
+        .next()?
+        .parse()
+        .ok()
 }
 
 fn memory_used(pid: u32) -> Option<u64> {

@@ -83,7 +83,6 @@ impl Local {
                 Excess::Memory.end(&self.machine, task)
             }
             _ if folder.is_full() => failed("disk_full", FULL_DISK),
-            Some(FILE_TOO_LARGE) => Excess::Disk.end(&self.machine, task),
             Some(code) => End::Exited(code),
             None if folder.read_log(0, 6).is_ok_and(|log| log == b"bwrap:")
                 || (report.launched && !report.had_a_sandbox()) =>
@@ -201,7 +200,13 @@ impl Provider for Local {
         if folder.is_alive().map_err(unsure)? {
             return Ok(Observation::Running);
         }
-        let report = folder.report().map_err(unsure)?.unwrap_or_default();
+        let mut report = folder.report().map_err(unsure)?.unwrap_or_default();
+        // bubblewrap gives one status for the signal and for a command that exits so by itself.
+        if report.exit_code == Some(FILE_TOO_LARGE) && report.excess.is_none() {
+            let (folder, disk) = (folder.clone(), limits::disk_bytes(&self.machine));
+            let has_filled = blocking(move || Ok(limits::has_filled(&folder, disk)));
+            report.excess = has_filled.await.map_err(unsure)?.then_some(Excess::Disk);
+        }
         let end = self.end(&folder, task, &report, claim.stopped);
         Ok(Observation::Ended(end))
     }

@@ -152,6 +152,8 @@ pub(super) fn launch(
         let (source, target) = (folder.payload().join(name), Path::new("/job").join(name));
         options.add([Path::new(option), &source, &target]);
     }
+    let hosts = folder.write_hosts()?;
+    options.add([Path::new("--ro-bind"), &hosts, Path::new("/etc/hosts")]);
     if !gpus.is_empty() {
         let own = gpus.iter().map(u16::to_string);
         for device in own.chain(["ctl".into(), "-uvm".into()]) {
