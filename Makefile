@@ -1,4 +1,4 @@
-.PHONY: build run dist lint test test-real test-install test-dist test-all bench
+.PHONY: build run dist lint test test-real test-python test-install test-dist test-all bench
 # The suites time things and share one target folder.
 .NOTPARALLEL:
 
@@ -6,7 +6,7 @@ TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
 SUITE := cargo test --workspace --locked --test suite
 REAL := scripts/with-corpus scripts/with-servers
 COMPUTE := scripts/with-cluster scripts/with-kubernetes
-CLIENTS := scripts/with-oidc scripts/with-mcp-clients scripts/with-agent-clients scripts/with-loaders
+CLIENTS := scripts/with-oidc scripts/with-mcp-clients scripts/with-agent-clients scripts/with-loaders scripts/with-browser
 
 build:
 	cargo build --release --locked
@@ -14,7 +14,7 @@ build:
 run:
 	cargo run --release --locked -p skillyard -- serve
 
-# The release archive and the npm package, in dist/.
+# The release archive, the npm package and the wheel, in dist/.
 dist:
 	scripts/dist
 
@@ -38,9 +38,15 @@ test:
 	cargo test --workspace --locked
 
 # The tests that need real servers or real skills, then the whole suite again on Postgres and S3.
-test-real:
+test-real: test-python
 	$(CLIENTS) $(COMPUTE) $(REAL) sh -c '$(SUITE) -- --ignored && SKILLYARD_TEST_BACKEND=postgres $(SUITE)'
 	SKILLYARD_BIN="$(TARGET)/debug/test-skillyard" scripts/test-dist
+
+PYTEST := scripts/with-corpus scripts/with-loaders scripts/test-python
+
+test-python:
+	$(SUITE) --no-run
+	SKILLYARD_BIN="$(TARGET)/debug/test-skillyard" $(PYTEST)
 
 # Builds everything again from the committed sources, which takes minutes.
 test-install:
@@ -48,10 +54,12 @@ test-install:
 
 test-dist: dist
 	scripts/test-dist
+	SKILLYARD_BIN="$(TARGET)/release/skillyard" SKILLYARD_WHEEL="$$(ls -t "$$PWD"/dist/*.whl | head -n 1)" $(PYTEST)
 
 test-all: test test-real test-install test-dist
 
 # The driver only starts and times other programs, so it shares the tests' debug build.
 bench: build
-	SKILLYARD_BIN="$(TARGET)/release/skillyard" \
+	scripts/dist wheel
+	SKILLYARD_BIN="$(TARGET)/release/skillyard" SKILLYARD_WHEEL="$$(ls -t "$$PWD"/dist/*.whl | head -n 1)" \
 		scripts/with-agent-clients $(REAL) cargo bench --workspace --locked --profile dev --bench compare

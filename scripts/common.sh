@@ -50,6 +50,23 @@ conda_prefix() {
   echo "$prefix"
 }
 
+# build_wheel FOLDER MATURIN_ARGUMENT...: prints the path of the Python package's wheel.
+build_wheel() (
+  set -e
+  maturin=$cache/maturin-1/bin/maturin
+  if [[ ! -x $maturin ]]; then
+    python3 -m venv --clear "${maturin%/bin/*}"
+    "${maturin%/*}/pip" install --quiet --disable-pip-version-check 'maturin>=1.9.4,<2'
+  fi
+  built=$(mktemp -d)
+  trap 'rm -rf "$built"' EXIT
+  cd "$(dirname "${BASH_SOURCE[0]}")/../crates/python"
+  "$maturin" build --out "$built" "${@:2}" >&2
+  cd "$built"
+  cp ./*.whl "$1/"
+  printf '%s\n' "$1/$(ls)"
+)
+
 # Prints the first of COUNT unused ports in a row, below the range that the kernel hands out.
 free_ports() {
   local first port

@@ -2,6 +2,7 @@
 
 mod advice;
 mod bundle;
+mod catalog;
 mod endpoints;
 mod evaluations;
 mod events;
@@ -35,6 +36,7 @@ mod workloads;
 
 pub use advice::*;
 pub use bundle::*;
+pub use catalog::*;
 pub use endpoints::*;
 pub use evaluations::*;
 pub use events::*;
@@ -69,3 +71,18 @@ pub const CLI_USER_AGENT: &str = "skillyard-cli/";
 
 /// How the MCP server's `User-Agent` starts. With it, any token has only an agent's rights.
 pub const MCP_USER_AGENT: &str = "skillyard-mcp/";
+
+/// Likewise for the Python package's `Host`.
+pub const HOST_USER_AGENT: &str = "skillyard-python-host/";
+
+/// The channel of one of our own programs, by its `User-Agent`.
+pub fn channel_of(user_agent: &[u8]) -> Option<skillyard_domain::Channel> {
+    use skillyard_domain::Channel::{Cli, Mcp, Python};
+    [
+        (CLI_USER_AGENT, Cli),
+        (MCP_USER_AGENT, Mcp),
+        (HOST_USER_AGENT, Python),
+    ]
+    .into_iter()
+    .find_map(|(start, channel)| user_agent.starts_with(start.as_bytes()).then_some(channel))
+}

@@ -1,11 +1,11 @@
 //! What an agent sees.
 
 use serde::{Deserialize, Serialize};
-use skillyard_domain::{AgentId, Level, Names, ProjectId, QualifiedName, Scope, Switch};
-use skillyard_skill::{Digest, SkillName, SkillPath};
+use skillyard_domain::{AgentId, Level, Names, ProjectId, QualifiedName, Scope, Switch, TenantId};
+use skillyard_skill::{Digest, SkillName, SkillPath, VersionId};
 use utoipa::{IntoParams, ToSchema};
 
-use crate::Detail;
+use crate::{Detail, Recalled};
 
 /// The most characters that a load or a read returns at once, its marker included.
 pub const MAX_EXCERPT_CHARS: usize = 50_000;
@@ -119,4 +119,25 @@ pub struct FileText {
     pub binary: bool,
     #[serde(flatten)]
     pub excerpt: Excerpt,
+}
+
+/// The skills of a view that hold Python, at one moment.
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct Imports {
+    pub tenant: TenantId,
+    pub skills: Vec<Importable>,
+    pub recalled: Vec<Recalled>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Importable {
+    #[schema(value_type = String)]
+    pub name: SkillName,
+    pub scope: Scope,
+    #[schema(value_type = String)]
+    pub version_id: VersionId,
+    pub number: u32,
+    #[schema(value_type = Option<String>)]
+    pub collection: Option<SkillName>,
+    pub has_kernel: bool,
 }

@@ -1,20 +1,30 @@
 //! What every command gets: the printer, and the registry once it asks for one.
 
-use std::{fmt::Display, sync::OnceLock};
+use std::{fmt::Display, path::PathBuf, sync::OnceLock};
 
 use anyhow::Result;
+use secrecy::SecretString;
 use skillyard_api::{CLI_USER_AGENT, WhoAmI};
 use skillyard_client::{Address, Client, Credential, Waiting};
 use skillyard_domain::Scope;
+use skillyard_skill::Digest;
 use tokio::sync::OnceCell;
 
 use crate::{
-    Globals, credentials, error::Failure, logins::Logins, printer::Printer, project::Location,
+    Globals,
+    credentials::{self, Found},
+    error::Failure,
+    logins::Logins,
+    printer::Printer,
+    project::Location,
 };
 
 pub(crate) struct Context {
     pub printer: Printer,
     url: Option<String>,
+    /// In place of the environment's and the saved one.
+    token: Option<SecretString>,
+    program: Option<PathBuf>,
     waiting: Waiting,
     session: OnceLock<Session>,
     project_scope: OnceLock<Option<Scope>>,
@@ -23,6 +33,7 @@ pub(crate) struct Context {
 
 struct Session {
     client: Client,
+    holder: Digest,
     saved_scope: Option<Scope>,
 }
 
@@ -31,6 +42,8 @@ impl Context {
         Self {
             printer: Printer::new(globals.json, globals.quiet),
             url: globals.url.clone().filter(|url| !url.is_empty()),
+            token: None,
+            program: globals.program.clone(),
             waiting: if globals.no_wait {
                 Waiting::Leave
             } else {
@@ -40,6 +53,15 @@ impl Context {
             project_scope: OnceLock::new(),
             identity: OnceCell::new(),
         }
+    }
+
+    pub(crate) fn with_token(self, token: Option<SecretString>) -> Self {
+        Self { token, ..self }
+    }
+
+    /// Tells this run's credential from any other, with no network.
+    pub(crate) fn holder(&self) -> Result<Digest> {
+        Ok(self.session()?.holder)
     }
 
     /// The client for this run's registry and token. Sends nothing yet.
@@ -53,7 +75,7 @@ impl Context {
         if self.address().is_ok_and(|own| own == address) {
             return self.client().cloned();
         }
-        let (credential, _) = credentials::saved(&address)?;
+        let credential = credentials::saved(&address)?.credential;
         Ok(self.connect(address, credential)?)
     }
 
@@ -81,8 +103,11 @@ impl Context {
     }
 
     /// This program's path, for another program's settings.
-    pub(crate) fn lasting_program(&self) -> Result<std::path::PathBuf> {
-        let program = std::env::current_exe()?;
+    pub(crate) fn lasting_program(&self) -> Result<PathBuf> {
+        let program = self
+            .program
+            .clone()
+            .map_or_else(std::env::current_exe, Ok)?;
         if program.iter().any(|part| part == "_npx") {
             self.printer.warn(
                 "this program is in npx's cache, which may be emptied; \
@@ -138,9 +163,14 @@ impl Context {
             return Ok(session);
         }
         let address = self.address()?;
-        let (credential, scope) = credentials::find(&address)?;
+        let Found {
+            credential,
+            holder,
+            scope,
+        } = credentials::find(&address, self.token.clone())?;
         let session = Session {
             client: self.connect(address, credential)?,
+            holder,
             saved_scope: scope,
         };
         Ok(self.session.get_or_init(|| session))

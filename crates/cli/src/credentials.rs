@@ -3,29 +3,53 @@
 use std::{env, ffi::OsString};
 
 use anyhow::Result;
+use secrecy::{ExposeSecret, SecretString};
 use skillyard_client::{Address, Credential, Source};
 use skillyard_domain::{Scope, TenantId};
+use skillyard_skill::Digest;
 
 use crate::{error::Failure, logins::Logins};
 
-/// With the scope that writes go to, if one was saved.
-pub(crate) fn find(address: &Address) -> Result<(Credential, Option<Scope>)> {
-    if let Some(source) = environment_source_for(address) {
-        let tenant = tenant_from_environment()?.unwrap_or_default();
-        // It may be another user's, so nothing that was saved applies to it.
-        return Ok((Credential::Provided { source, tenant }, None));
-    }
-    saved(address)
+pub(crate) struct Found {
+    pub credential: Credential,
+    /// The same for as long as the credential is, through its renewals.
+    pub holder: Digest,
+    /// Where writes go, if that was saved.
+    pub scope: Option<Scope>,
 }
 
-pub(crate) fn saved(address: &Address) -> Result<(Credential, Option<Scope>)> {
+pub(crate) fn find(address: &Address, given: Option<SecretString>) -> Result<Found> {
+    let Some(source) = given
+        .map(Source::Value)
+        .or_else(|| environment_source_for(address))
+    else {
+        return saved(address);
+    };
+    let holder = Digest::of(match &source {
+        Source::Value(token) => token.expose_secret().as_bytes(),
+        Source::File(path) => path.as_os_str().as_encoded_bytes(),
+    });
+    let tenant = tenant_from_environment()?.unwrap_or_default();
+    Ok(Found {
+        credential: Credential::Provided { source, tenant },
+        holder,
+        // It may be another user's, so nothing that was saved applies to it.
+        scope: None,
+    })
+}
+
+pub(crate) fn saved(address: &Address) -> Result<Found> {
     let logins = Logins::load()?;
     let login = logins.get(address).ok_or_else(|| {
         Failure::new("not_signed_in", format!("not signed in to {address}")).hint(format!(
             "Run `skillyard login {address}`, or set SKILLYARD_TOKEN"
         ))
     })?;
-    Ok((login.credential(address), login.scope.clone()))
+    Ok(Found {
+        credential: login.credential(address),
+        holder: login.holder(),
+        scope: login.scope.clone(),
+    })
 }
 
 /// The environment's token is not for another registry than the one that the environment names.

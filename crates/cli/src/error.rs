@@ -10,7 +10,7 @@ use crate::{Exit, printer::Printer};
 /// reported. With `--json` it is the document, in the shape of the API's errors.
 #[derive(Debug, Clone, Serialize, thiserror::Error)]
 #[error("{error}")]
-pub(crate) struct Failure {
+pub struct Failure {
     pub error: String,
     pub code: String,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -25,12 +25,12 @@ pub(crate) struct Failure {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub refused: Vec<Refused>,
     #[serde(skip)]
-    pub exit: Exit,
+    pub(crate) exit: Exit,
 }
 
 impl Failure {
     /// Exits with 1. `code` is a stable `snake_case` word for scripts.
-    pub(crate) fn new(code: &str, message: impl Into<String>) -> Self {
+    pub fn new(code: &str, message: impl Into<String>) -> Self {
         Self {
             error: message.into(),
             code: code.to_owned(),
@@ -60,10 +60,14 @@ impl Failure {
     }
 
     /// Any error, with the code and advice of the first cause that has them.
-    pub(crate) fn of(error: &anyhow::Error) -> Self {
+    pub fn of(error: &anyhow::Error) -> Self {
         let known = error.chain().find_map(|cause| {
             let own = cause.downcast_ref::<Self>().cloned();
             own.or_else(|| cause.downcast_ref().map(Self::of_client))
+                .or_else(|| match cause.downcast_ref()? {
+                    skillyard_mcp::Error::Refused(why) => Some(Self::new("invalid", why)),
+                    _ => None,
+                })
         });
         // Some errors quote their cause and also return it as their source.
         let mut message = String::new();
@@ -114,7 +118,6 @@ impl Failure {
         }
     }
 
-    /// The human form, on stderr.
     /// As the refusal of one part of a command, whose other parts go on.
     pub(crate) fn about(self, name: &str) -> Refused {
         Refused {
@@ -124,6 +127,7 @@ impl Failure {
         }
     }
 
+    /// The human form, on stderr.
     pub(crate) fn print(&self, printer: &Printer) {
         for refused in &self.refused {
             printer.error(describe(refused));

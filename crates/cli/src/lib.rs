@@ -1,11 +1,13 @@
 //! The client's commands. The binary adds `serve` and calls [`run`].
 
+mod alone;
 mod batch;
 mod bounds;
 mod change;
 mod commands;
 mod context;
 mod credentials;
+pub mod embedded;
 mod error;
 mod installing;
 mod inventory;
@@ -15,14 +17,16 @@ mod memory;
 mod printer;
 mod project;
 mod render;
+mod script;
 mod sources;
 mod spec;
 mod store;
 mod target;
 mod text;
 
-use std::process::ExitCode;
+use std::path::PathBuf;
 
+pub use alone::run_alone;
 pub use commands::Command;
 pub use logins::sign_in_local;
 
@@ -47,6 +51,10 @@ pub struct Globals {
     /// The registry, in place of the one that `login` saved
     #[arg(long, global = true, env = "SKILLYARD_URL", hide_env_values = true)]
     pub url: Option<String>,
+
+    /// What starts this program again, where that is not the running executable.
+    #[arg(skip)]
+    program: Option<PathBuf>,
 }
 
 /// How a command ended.
@@ -69,19 +77,19 @@ impl Exit {
     }
 }
 
-impl From<Exit> for ExitCode {
+impl From<Exit> for u8 {
     fn from(exit: Exit) -> Self {
-        Self::from(match exit {
+        match exit {
             Exit::Success => 0,
             Exit::Failure => 1,
             Exit::Usage => 2,
             Exit::Status(status) => status,
-        })
+        }
     }
 }
 
 /// Runs one command to its end. `root` builds the binary's whole parser, for completions.
-pub fn run(command: Command, globals: &Globals, root: impl FnOnce() -> clap::Command) -> ExitCode {
+pub fn run(command: Command, globals: &Globals, root: impl FnOnce() -> clap::Command) -> u8 {
     let ctx = Context::new(globals);
     let attempt = || {
         let exit = block_on(command.run(&ctx, root))?;
@@ -106,7 +114,7 @@ fn block_on(command: impl Future<Output = anyhow::Result<Exit>>) -> anyhow::Resu
 }
 
 /// Prints an error and what to do about it, and gives the exit status that goes with it.
-pub fn report(error: &anyhow::Error, json: bool) -> ExitCode {
+pub fn report(error: &anyhow::Error, json: bool) -> u8 {
     let failure = Failure::of(error);
     let printer = Printer::new(json, false);
     printer.json(&failure);

@@ -10,6 +10,7 @@ use secrecy::{ExposeSecret, SecretString};
 use serde::{Deserialize, Serialize};
 use skillyard_client::{AccessToken, Address, Cause, Credential, SaveSignIn, SignIn, SignInStore};
 use skillyard_domain::{Scope, TenantId, UserId};
+use skillyard_skill::Digest;
 use url::Url;
 
 use crate::store::{Document, Store, StoreError};
@@ -80,6 +81,13 @@ impl Login {
 
     pub(crate) fn token(&self) -> SecretString {
         self.token.as_str().into()
+    }
+
+    pub(crate) fn holder(&self) -> Digest {
+        let person = self
+            .person()
+            .map(|(tenant, user)| format!("{tenant} {user}"));
+        Digest::of(person.as_ref().unwrap_or(&self.token).as_bytes())
     }
 
     pub(crate) fn is_sign_in(&self) -> bool {

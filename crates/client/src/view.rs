@@ -1,7 +1,9 @@
 //! Reading through the caller's view.
 
 use reqwest::{Method, RequestBuilder};
-use skillyard_api::{Detail, FileText, ListFilter, Loaded, SetSwitch, SkillList, Viewpoint};
+use skillyard_api::{
+    Detail, FileText, Imports, ListFilter, Loaded, SetSwitch, SkillList, Viewpoint,
+};
 use skillyard_domain::QualifiedName;
 
 use crate::{Client, Result};
@@ -59,6 +61,10 @@ impl Client {
             .query(&[("name", name)])
             .query(&[("path", path)]);
         self.fetch(request.query(&[("offset", offset)])).await
+    }
+
+    pub async fn imports(&self, from: &Viewpoint) -> Result<Imports> {
+        self.fetch(self.in_view(from, &["imports"])).await
     }
 
     pub async fn set_switch(&self, switch: &SetSwitch) -> Result<SetSwitch> {

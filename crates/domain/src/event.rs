@@ -43,6 +43,8 @@ words!(
         Cli = "cli",
         /// A model, through the MCP server.
         Mcp = "mcp",
+        /// A model, through the Python package's `Host`.
+        Python = "python",
         /// A page, such as the one that confirms a change.
         Web = "web",
         /// An identity provider.
@@ -59,6 +61,13 @@ words!(
         Operator = "operator",
     }
 );
+
+impl Channel {
+    /// Whether a model is calling, so that any token has only an agent's rights.
+    pub fn is_a_models(self) -> bool {
+        matches!(self, Self::Mcp | Self::Python)
+    }
+}
 
 #[derive(
     Debug, Clone, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr, strum::VariantNames,

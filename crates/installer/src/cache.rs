@@ -1,16 +1,18 @@
 //! Versions that this machine has downloaded, one file each. Deleting any of them loses nothing.
 
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use skillyard_api::stream::{Frame, Reader};
-use skillyard_skill::{Manifest, Package, VersionId};
+use skillyard_skill::{Manifest, Package, SkillName, VersionId};
 
-use crate::sys;
 use crate::verify::CEILING;
+use crate::{inspect, sys};
 
 /// Each file is a stream: the manifest as a record, then the bytes.
 const FORMAT: &str = "versions-v1";
+/// Beside it, `ID/NAME/` for each version that was imported.
+const UNPACKED: &str = "folders-v1";
 
 #[derive(Debug, Clone)]
 pub struct Cache(PathBuf);
@@ -55,8 +57,36 @@ impl Cache {
         Ok(())
     }
 
+    /// A folder with the version's files. Other processes may be unpacking it, or running from it.
+    ///
+    /// A Python file that differs stays, so that whoever edited it hears from the import gate why
+    /// that has no effect.
+    pub fn unpack(&self, name: &SkillName, package: &Package) -> io::Result<PathBuf> {
+        let folder = self.unpacked(package.manifest().id()).join(name.folder());
+        for (file, bytes) in package.iter() {
+            let path = folder.join(file.path.as_str());
+            let is_kept = path.is_file()
+                && (file.path.is_python()
+                    || matches!(inspect::compare(&path, &path.metadata()?, file), Ok(None)));
+            if !is_kept {
+                let parent = path.parent().unwrap_or(&folder);
+                sys::create_private_dir(parent)?;
+                let create = |path: &Path| sys::create_new(path, file.executable);
+                let mut draft = tempfile::Builder::new().make_in(parent, create)?;
+                draft.as_file_mut().write_all(bytes)?;
+                draft.into_temp_path().persist(&path)?;
+            }
+        }
+        dunce::canonicalize(folder)
+    }
+
     pub fn forget(&self, id: VersionId) -> io::Result<()> {
-        sys::if_present(fs_err::remove_file(self.path(id))).map(drop)
+        sys::if_present(fs_err::remove_file(self.path(id)))?;
+        sys::if_present(fs_err::remove_dir_all(self.unpacked(id))).map(drop)
+    }
+
+    fn unpacked(&self, id: VersionId) -> PathBuf {
+        Self(self.0.with_file_name(UNPACKED)).path(id)
     }
 
     fn path(&self, id: VersionId) -> PathBuf {

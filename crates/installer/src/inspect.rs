@@ -125,7 +125,11 @@ pub(crate) fn inspect(
     Ok(Found::Unedited { complete, extras })
 }
 
-fn compare(path: &Path, metadata: &Metadata, file: &FileEntry) -> io::Result<Option<Edit>> {
+pub(crate) fn compare(
+    path: &Path,
+    metadata: &Metadata,
+    file: &FileEntry,
+) -> io::Result<Option<Edit>> {
     if !metadata.is_file() {
         return Ok(Some(Edit::Kind));
     }

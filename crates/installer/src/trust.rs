@@ -109,8 +109,12 @@ impl Trust {
             name: &item.name,
             version_id: item.files.id(),
         };
+        self.prove_subject(&subject)
+    }
+
+    pub fn prove_subject(&self, subject: &Subject<'_>) -> Result<Approval, signing::Error> {
         let kept = self
-            .kept(&subject)
+            .kept(subject)
             .next_back()
             .ok_or(signing::Error::Missing)?;
         Ok(Approval {

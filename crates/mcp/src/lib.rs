@@ -12,4 +12,4 @@ mod tools;
 pub use error::{Error, Result};
 pub use server::Server;
 pub use session::Session;
-pub use tools::{Effect, Tool};
+pub use tools::{Effect, Tool, for_model};

@@ -4,14 +4,14 @@ use rmcp::{
     ErrorData, RoleServer, ServerHandler,
     model::{
         CallToolRequestParams, CallToolResponse, GetPromptRequestParams, GetPromptResponse,
-        GetSkillRequestParams, GetSkillResult, Implementation, ListPromptsResult,
+        GetSkillRequestParams, GetSkillResult, Implementation, JsonObject, ListPromptsResult,
         ListResourcesResult, ListSkillsResult, ListToolsResult, PaginatedRequestParams,
         ReadResourceRequestParams, ReadResourceResponse, ServerCapabilities, ServerConfig,
     },
     service::RequestContext,
 };
 
-use crate::{Session, Tool, tools};
+use crate::{Error, Session, Tool, tools};
 
 const INSTRUCTIONS: &str = "\
 Skillyard holds your team's skills: recipes for particular tasks, some with scripts and references.
@@ -36,6 +36,22 @@ impl Server {
         Self { session, added }
     }
 
+    /// The tools that are of use to this caller.
+    pub async fn listings(&self) -> Vec<rmcp::model::Tool> {
+        let tools = self.tools(self.session.can_run_jobs().await);
+        tools.map(|tool| tool.listing.clone()).collect()
+    }
+
+    /// A tool's whole answer, for a program. For a model, pass it through [`crate::for_model`].
+    pub async fn run(&self, name: &str, arguments: JsonObject) -> crate::Result<String> {
+        self.tool(name)?.run(self.session.clone(), arguments).await
+    }
+
+    fn tool(&self, name: &str) -> crate::Result<&Tool> {
+        let tool = self.tools(true).find(|tool| tool.listing.name == name);
+        tool.ok_or_else(|| Error::refused(format_args!("there is no tool `{name}`")))
+    }
+
     fn tools(&self, with_jobs: bool) -> impl Iterator<Item = &Tool> {
         let jobs = tools::JOBS.iter().filter(move |_| with_jobs);
         tools::COMMON.iter().chain(&self.added).chain(jobs)
@@ -55,9 +71,7 @@ impl ServerHandler for Server {
     }
 
     async fn list_tools(&self, _: Page, _: Context) -> Answer<ListToolsResult> {
-        let tools = self.tools(self.session.can_run_jobs().await);
-        let tools = tools.map(|tool| tool.listing.clone());
-        Ok(ListToolsResult::with_all_items(tools.collect()))
+        Ok(ListToolsResult::with_all_items(self.listings().await))
     }
 
     async fn call_tool(
@@ -65,12 +79,7 @@ impl ServerHandler for Server {
         request: CallToolRequestParams,
         context: Context,
     ) -> Answer<CallToolResponse> {
-        let tool = self
-            .tools(true)
-            .find(|tool| tool.listing.name == request.name);
-        let tool = tool.ok_or_else(|| {
-            ErrorData::invalid_params(format!("there is no tool `{}`", request.name), None)
-        })?;
+        let tool = self.tool(&request.name)?;
         let call = tool.call(self.session.clone(), request.arguments.unwrap_or_default());
         let result = context.ct.run_until_cancelled(call).await;
         result

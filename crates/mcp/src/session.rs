@@ -22,7 +22,12 @@ pub struct Session {
 impl Session {
     /// Whatever `client` may do, the session has only an agent's rights.
     pub fn new(client: &Client, from: Viewpoint) -> Self {
-        let user_agent = format!("{MCP_USER_AGENT}{}", env!("CARGO_PKG_VERSION"));
+        Self::of_program(MCP_USER_AGENT, client, from)
+    }
+
+    /// For another program that serves a model, by how its `User-Agent` starts.
+    pub fn of_program(program: &str, client: &Client, from: Viewpoint) -> Self {
+        let user_agent = format!("{program}{}", env!("CARGO_PKG_VERSION"));
         Self {
             client: client.unattended(&user_agent),
             from,
@@ -70,7 +75,7 @@ impl Session {
         Ok(bytes)
     }
 
-    pub(crate) fn add_readiness(&self, to: &mut Value, traits: &Traits) {
+    pub fn add_readiness(&self, to: &mut Value, traits: &Traits) {
         if let Some(judge) = &self.judge {
             to["readiness"] = judge(traits);
         }

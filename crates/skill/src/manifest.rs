@@ -46,6 +46,10 @@ impl Manifest {
         &self.files
     }
 
+    pub fn python_files(&self) -> impl Iterator<Item = &FileEntry> {
+        self.files().iter().filter(|file| file.path.is_python())
+    }
+
     pub fn get(&self, path: &str) -> Option<&FileEntry> {
         self.files.get(self.position(path)?)
     }

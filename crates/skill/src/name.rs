@@ -1,9 +1,10 @@
 //! A skill's name, and the forms it takes in stricter places.
 
 use std::borrow::Borrow;
+use std::collections::HashSet;
 use std::fmt;
 use std::str::FromStr;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
@@ -17,6 +18,13 @@ const MAX_CHARS: usize = 64;
 const MAX_BYTES: usize = 224;
 /// Bytes of SHA-256 in the portable form of a non-ASCII name.
 const SUFFIX_BYTES: usize = 6;
+
+/// Of every system and version, since code that finds `msvcrt` takes itself to be on Windows.
+static STANDARD_MODULES: LazyLock<HashSet<&str>> = LazyLock::new(|| {
+    include_str!("python/standard-modules.txt")
+        .split_whitespace()
+        .collect()
+});
 
 /// A lower-case name in any script: letters, digits, `-`, `_`, `.`, and `::` after a domain.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -90,6 +98,17 @@ impl SkillName {
             folder.insert(folder.find('.').unwrap_or(folder.len()), '_');
         }
         folder
+    }
+
+    /// The name that Python imports it by: its folder with underscores, and `_skill` after a name
+    /// of the standard library.
+    pub fn module(&self) -> String {
+        let module = self.folder().replace(['-', '.'], "_");
+        if STANDARD_MODULES.contains(&*module) {
+            module + "_skill"
+        } else {
+            module
+        }
     }
 }
 

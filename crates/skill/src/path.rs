@@ -44,6 +44,10 @@ impl SkillPath {
         Self(crate::DOCUMENT.into())
     }
 
+    pub fn is_python(&self) -> bool {
+        self.as_str().ends_with(".py")
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }

@@ -21,7 +21,7 @@ mod insights;
 mod install;
 mod installed;
 mod inventory;
-mod job;
+pub(crate) mod job;
 #[cfg(unix)]
 mod job_pod;
 mod key;
@@ -33,6 +33,7 @@ mod mcp;
 mod member;
 mod mirror;
 mod new;
+mod open;
 mod outdated;
 mod policy;
 mod project;
@@ -42,6 +43,7 @@ mod proposal;
 mod provider;
 mod purge;
 mod push;
+mod python;
 mod quota;
 mod recall;
 mod remove;
@@ -82,6 +84,8 @@ pub enum Command {
     Logout,
     /// Show the registry, and who you are there
     Whoami,
+    /// Open the web catalog in a browser
+    Open(open::Args),
     /// Start a skill in a new folder
     New(new::Args),
     /// Read skills as `push` would, with no server
@@ -130,6 +134,8 @@ pub enum Command {
     Cost(cost::Args),
     /// Serve the view to an agent over MCP, on standard input and output
     Mcp(mcp::Args),
+    /// Run Python, with the installed skills importable
+    Python(python::Args),
     /// Put a skill back in the view
     Enable(switch::Enable),
     /// Take a skill out of the view, for yourself, a project or the tenant
@@ -236,6 +242,7 @@ impl Command {
             Self::Login(args) => login::run(args, ctx).await,
             Self::Logout => logout::run(ctx).await,
             Self::Whoami => whoami::run(ctx).await,
+            Self::Open(args) => open::run(&args, ctx).await,
             Self::New(args) => new::run(args, ctx),
             Self::Check(args) => check::run(args, ctx),
             Self::Push(args) => push::run(args, ctx).await,
@@ -260,6 +267,7 @@ impl Command {
             Self::Setup(args) => setup::run(args, ctx).await,
             Self::Cost(args) => cost::run(args, ctx).await,
             Self::Mcp(args) => mcp::run(args, ctx).await,
+            Self::Python(args) => python::run(&args, ctx),
             Self::Enable(args) => switch::enable(args, ctx).await,
             Self::Disable(args) => switch::disable(args, ctx).await,
             Self::History(args) => history::run(args, ctx).await,

@@ -43,6 +43,11 @@ impl Machine {
         }
     }
 
+    /// Looks afresh each time, since an agent may install what was missing.
+    pub(crate) fn judge(traits: &Traits) -> Value {
+        serde_json::json!(Self::detect().readiness(traits))
+    }
+
     pub(crate) fn readiness(&self, traits: &Traits) -> Readiness {
         traits.needs.judge(self)
     }

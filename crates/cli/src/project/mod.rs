@@ -99,7 +99,7 @@ impl Location {
         self.root.join(ProjectManifest::FILE)
     }
 
-    fn lock_path(&self) -> PathBuf {
+    pub fn lock_path(&self) -> PathBuf {
         self.root.join(Lockfile::FILE)
     }
 
@@ -138,6 +138,6 @@ impl Location {
     }
 }
 
-fn invalid(code: &str, path: &Path, error: impl std::fmt::Display) -> Failure {
+pub(crate) fn invalid(code: &str, path: &Path, error: impl std::fmt::Display) -> Failure {
     Failure::new(code, format!("`{}`: {error}", path.display()))
 }

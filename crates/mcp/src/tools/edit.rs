@@ -1,9 +1,11 @@
-//! Proposing a change to one file. Only that file travels; the manifest keeps the others.
+//! Proposing a change to one file. Only what differs from the live version travels.
+
+use std::collections::BTreeMap;
 
 use rmcp::schemars::{self, JsonSchema};
 use serde::Deserialize;
-use skillyard_api::{BlobRef, Detail, Push, PushItem};
-use skillyard_domain::{QualifiedName, Scope};
+use skillyard_api::{BlobRef, Detail, ProposalFilter, Push, PushItem};
+use skillyard_domain::{Change, ItemName, QualifiedName, Scope, TokenKind, VersionRef};
 use skillyard_skill::{DOCUMENT, Digest, FileEntry, Manifest, SkillPath};
 
 use super::{
@@ -35,22 +37,49 @@ pub(super) async fn edit(session: Session, edit: Edit) -> Result<String> {
     let name = edit.named.qualified(&session)?;
     let path: SkillPath = parse(edit.path.trim_start_matches("./"))?;
     let creates = path.as_str() == DOCUMENT && edit.old_string.is_none();
-    let live = match live(&session, &name).await {
-        Err(error) if creates && error.is_absence() => None,
-        live => Some(live?),
+    let (live, absence) = match live(&session, &name).await {
+        Err(error) if error.is_absence() => (None, Some(error)),
+        live => (Some(live?), None),
     };
-    let before = live.as_ref().and_then(|live| live.files.get(path.as_str()));
-    let text = match (&edit.old_string, live.as_ref().zip(before)) {
+    let (scope, name, collection, expected_generation) = match live.clone().map(|it| it.summary) {
+        Some(live) => (live.scope, live.name, live.collection, live.generation),
+        None => (
+            name.scope.unwrap_or_else(|| session.home()),
+            name.name,
+            None,
+            0,
+        ),
+    };
+    proposable(&scope)?;
+    let base = proposed(&session, &scope, &name).await?.or(live.clone());
+    if let Some(absence) = absence.filter(|_| base.is_none() && !creates) {
+        return Err(absence);
+    }
+    let before = base.as_ref().and_then(|base| base.files.get(path.as_str()));
+    let text = match (&edit.old_string, base.as_ref().zip(before)) {
         (None, _) => edit.content,
-        (Some(old), Some((live, file))) => {
-            replace(&session.bytes(live, file).await?, old, &edit.content)?
+        (Some(old), Some((base, file))) => {
+            replace(&session.bytes(base, file).await?, old, &edit.content)?
         }
         (Some(_), None) => return Err(Error::refused(format_args!("there is no file `{path}`"))),
     };
 
     let (sha256, size) = (Digest::of(text.as_bytes()), text.len() as u64);
-    let kept = live.iter().flat_map(|live| live.files.files());
-    let mut files: Vec<_> = kept.filter(|file| file.path != path).cloned().collect();
+    let (mut files, mut blobs) = (Vec::new(), BTreeMap::from([(sha256, text.into())]));
+    let is_live = |file: &FileEntry| {
+        let same = live
+            .as_ref()
+            .and_then(|live| live.files.get(file.path.as_str()));
+        same.is_some_and(|same| same.sha256 == file.sha256)
+    };
+    if let Some(base) = &base {
+        for file in base.files.files().iter().filter(|file| file.path != path) {
+            if !is_live(file) {
+                blobs.insert(file.sha256, session.bytes(base, file).await?);
+            }
+            files.push(file.clone());
+        }
+    }
     let executable = before.is_some_and(|file| file.executable);
     files.push(FileEntry {
         path,
@@ -60,16 +89,10 @@ pub(super) async fn edit(session: Session, edit: Edit) -> Result<String> {
     });
     let files = Manifest::new(files).map_err(Error::refused)?;
 
-    let (scope, name, collection, expected_generation) = match live.map(|live| live.summary) {
-        Some(live) => (live.scope, live.name, live.collection, live.generation),
-        None => (
-            name.scope.unwrap_or_else(|| home(&session)),
-            name.name,
-            None,
-            0,
-        ),
-    };
-    proposable(&scope)?;
+    let sent = blobs.iter().map(|(&sha256, bytes)| BlobRef {
+        sha256,
+        size: bytes.len() as u64,
+    });
     let push = Push {
         items: vec![PushItem {
             name,
@@ -78,13 +101,13 @@ pub(super) async fn edit(session: Session, edit: Edit) -> Result<String> {
             expected_generation,
             git: None,
         }],
-        blobs: vec![BlobRef { sha256, size }],
+        blobs: sent.collect(),
         propose: true,
         ..Push::default()
     };
     let pushed = session
         .client
-        .push(&scope, &push, vec![text.into()], |_| ())
+        .push(&scope, &push, blobs.into_values().collect(), |_| ())
         .await?;
     let outcome = pushed.results.first();
     let outcome = outcome.ok_or_else(|| Error::refused("the registry reported no result"))?;
@@ -98,13 +121,32 @@ async fn live(session: &Session, name: &QualifiedName) -> Result<Detail> {
     }
 }
 
-/// Where a new skill goes.
-fn home(session: &Session) -> Scope {
-    let from = session.from.clone();
-    from.scope
-        .or(from.agent.map(Scope::Agent))
-        .or(from.project.map(Scope::Project))
-        .unwrap_or(Scope::Personal)
+/// The version in the caller's open proposal. A new proposal takes the place of that one, so an edit
+/// that did not build on it would lose it.
+async fn proposed(session: &Session, scope: &Scope, name: &ItemName) -> Result<Option<Detail>> {
+    let client = &session.client;
+    let filter = ProposalFilter {
+        scope: Some(scope.clone()),
+        ..ProposalFilter::default()
+    };
+    let mut open = client.proposals(&filter).await?.proposals;
+    open.retain(|it| it.name.key() == name.key() && it.author_kind == TokenKind::Agent);
+    if open.is_empty() {
+        return Ok(None);
+    }
+    let user = client.whoami().await?.user;
+    let mut own = open.into_iter().filter(|it| it.author == user);
+    let Some(version_id) = own.find_map(|it| match it.change {
+        Change::Publish { version_id, .. } | Change::Activate { version_id } => Some(version_id),
+        _ => None,
+    }) else {
+        return Ok(None);
+    };
+    Ok(Some(
+        client
+            .detail(scope, name, Some(&VersionRef::Id(version_id)))
+            .await?,
+    ))
 }
 
 fn replace(bytes: &[u8], old: &str, new: &str) -> Result<String> {

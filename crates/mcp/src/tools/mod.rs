@@ -73,7 +73,7 @@ pub(crate) static COMMON: LazyLock<[Tool; 9]> = LazyLock::new(|| {
             "edit_skill",
             Adds,
             edit::edit,
-            "Propose a change to one file of the live version, or a new skill by writing its SKILL.md. Nothing changes until a person approves, so edits do not build on each other.",
+            "Propose a change to one file of a skill, or a new skill by writing its SKILL.md. Your edits add up in one proposal, and nothing changes until a person approves it.",
         ),
         Tool::new(
             "report_skill_outcome",
@@ -129,14 +129,26 @@ impl Tool {
         }
     }
 
-    /// Every failure is a result, so that the model reads it.
-    pub(crate) async fn call(&self, session: Session, arguments: JsonObject) -> CallToolResult {
-        let content = |text: String| vec![ContentBlock::text(clip(text, MAX_EXCERPT_CHARS))];
-        match async { (self.run)(session, arguments)?.await }.await {
-            Ok(text) => CallToolResult::success(content(text)),
-            Err(error) => CallToolResult::error(content(error.to_string())),
-        }
+    pub(crate) async fn run(&self, session: Session, arguments: JsonObject) -> Result<String> {
+        (self.run)(session, arguments)?.await
     }
+
+    pub(crate) async fn call(&self, session: Session, arguments: JsonObject) -> CallToolResult {
+        let answer = self.run(session, arguments).await;
+        let result = match answer {
+            Ok(_) => CallToolResult::success,
+            Err(_) => CallToolResult::error,
+        };
+        result(vec![ContentBlock::text(for_model(answer))])
+    }
+}
+
+/// A failure is text too, so that the model reads it.
+pub fn for_model(answer: Result<String>) -> String {
+    clip(
+        answer.unwrap_or_else(|error| error.to_string()),
+        MAX_EXCERPT_CHARS,
+    )
 }
 
 /// At most `limit` characters, the marker included.

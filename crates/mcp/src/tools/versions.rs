@@ -46,6 +46,28 @@ impl Named {
     }
 }
 
+impl Session {
+    /// The scope that a change to `name` goes to, whether or not the skill exists yet.
+    pub async fn place(&self, name: String, scope: Option<String>) -> Result<(Scope, ItemName)> {
+        let named = Named { name, scope };
+        let (scope, name) = match named.locate(self).await {
+            Err(error) if error.is_absence() => (self.home(), named.qualified(self)?.name),
+            located => located?,
+        };
+        proposable(&scope)?;
+        Ok((scope, name))
+    }
+
+    /// Where a new skill goes.
+    pub(super) fn home(&self) -> Scope {
+        let from = self.from.clone();
+        from.scope
+            .or(from.agent.map(Scope::Agent))
+            .or(from.project.map(Scope::Project))
+            .unwrap_or(Scope::Personal)
+    }
+}
+
 pub(super) async fn status(session: Session, named: Named) -> Result<String> {
     let (scope, name) = named.locate(&session).await?;
     let client = &session.client;

@@ -23,7 +23,7 @@ pub(crate) use log::copy_log;
 pub(crate) use log::mask::mask;
 use object_store::ObjectStore;
 pub(crate) use outputs::{Globs, Skipped};
-pub(crate) use payload::skill_folder;
+
 pub(crate) use routes::routes;
 pub(crate) use rows::file::Kind;
 use skillyard_blobs::Store;

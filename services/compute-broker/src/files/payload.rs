@@ -20,18 +20,6 @@ pub(super) const LEASE_SECONDS: u32 = 120;
 const BLOCK: usize = 512;
 const PADDING: &[u8] = &[0; 2 * BLOCK];
 
-/// A skill's folder in the payload's `skills/`, which is the name that Python imports it by.
-pub(crate) fn skill_folder(name: &SkillName) -> String {
-    let folder = name.folder().replace(['-', '.'], "_");
-    // `PYTHONPATH` comes before the standard library.
-    let mut standard = include_str!("python-modules.txt").split_whitespace();
-    if standard.any(|module| module == folder) {
-        folder + "_skill"
-    } else {
-        folder
-    }
-}
-
 impl JobFiles {
     /// Keeps what the job will be given. Call it once, before the job's row is written, and not
     /// inside a write transaction.
@@ -163,7 +151,7 @@ fn add_skills(
 ) -> Result<(), FilesError> {
     let mut made = BTreeSet::from(["skills".to_owned()]);
     for (name, package) in skills {
-        let root = format!("skills/{}", skill_folder(name));
+        let root = format!("skills/{}", name.module());
         if made.contains(&root) {
             let message = format!("`{name}` and another of the job's skills would share `{root}`");
             return Err(FilesError::Invalid(message));

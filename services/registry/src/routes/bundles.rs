@@ -12,6 +12,7 @@ use skillyard_api::{
     Bundle, BundlePart, BundleRequest, Bundled, Delta,
     stream::{Frame, MEDIA_TYPE, StreamError},
 };
+use skillyard_domain::Channel;
 use skillyard_platform::{ApiError, Authorized, Caller, rights::SignedIn};
 use skillyard_skill::FileEntry;
 
@@ -81,6 +82,10 @@ pub(super) async fn download_bundle(
             registry
                 .usage
                 .note(&proof, &skill.scope, &listed.name, Use::Install);
+            // An import gate keeps no receipts to report.
+            if proof.origin().channel == Channel::Python {
+                registry.inventory.note(&proof, &skill.scope, &skill.live);
+            }
             parts.push(listed.clone());
         }
         skills.push(listed);

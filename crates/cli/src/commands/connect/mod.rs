@@ -111,8 +111,11 @@ async fn sign_in(args: &mut Args, address: &Address, ctx: &Context) -> Result<()
         if has_variable && own.as_ref() == Some(address) {
             return Ok(());
         }
-        if let Ok((credential, _)) = credentials::saved(address) {
-            let asked = ctx.connect(address.clone(), credential)?.whoami().await;
+        if let Ok(saved) = credentials::saved(address) {
+            let asked = ctx
+                .connect(address.clone(), saved.credential)?
+                .whoami()
+                .await;
             match asked {
                 Ok(_) => return Ok(()),
                 Err(error)

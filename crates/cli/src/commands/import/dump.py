@@ -10,11 +10,18 @@ from pathlib import Path
 database, blobs = map(Path, sys.argv[1:])
 db = sqlite3.connect(database.resolve().as_uri() + "?mode=ro", uri=True, timeout=30)
 db.execute("BEGIN")
-tables = {name for (name,) in db.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
+tables = {
+    name
+    for (name,) in db.execute("SELECT name FROM sqlite_master WHERE type = 'table'")
+}
 
 
-def rows(table, columns):
-    return db.execute(f"SELECT {columns} FROM {table} ORDER BY rowid") if table in tables else []
+def rows(table: str, columns: str) -> "sqlite3.Cursor | tuple[()]":
+    return (
+        db.execute(f"SELECT {columns} FROM {table} ORDER BY rowid")
+        if table in tables
+        else ()
+    )
 
 
 for (content,) in rows("skill_blobs", "content"):
@@ -36,4 +43,7 @@ installations = [
 ]
 projects = [project for (project,) in rows("projects", "project_id")]
 db.close()
-json.dump({"projects": projects, "installations": installations, "versions": versions}, sys.stdout)
+json.dump(
+    {"projects": projects, "installations": installations, "versions": versions},
+    sys.stdout,
+)

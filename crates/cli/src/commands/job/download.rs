@@ -22,7 +22,7 @@ use crate::{
     text::{count, some_of},
 };
 
-/// Writes nothing if anything is in the way. A file that is there already is not fetched again.
+/// As [`save_all`], until Ctrl-C, and says what it did.
 pub(super) async fn all(
     jobs: &Jobs,
     job: &Job,
@@ -30,27 +30,8 @@ pub(super) async fn all(
     force: bool,
     printer: &Printer,
 ) -> Result<()> {
-    if job.outputs.is_empty() {
-        let message = format!("job {} has no outputs; its state is {}", job.id, job.state);
-        let hint = format!("See {}", command("show", job));
-        return Err(Failure::new("no_outputs", message).hint(hint).into());
-    }
-    let saving = async {
-        let mut missing = Vec::new();
-        for output in &job.outputs {
-            missing.extend(destination(dir, output, force)?.map(|path| (output, path)));
-        }
-        let total = (missing.iter()).fold(0, |sum, (output, _)| output.size.saturating_add(sum));
-        let bar = printer.progress("Downloading", total);
-        for (output, path) in missing {
-            let stream = jobs.output(&job.id, &output.path).await?;
-            let saved = save(stream, output, &path, force, &bar).await;
-            saved.with_context(|| format!("cannot save {}", path.display()))?;
-        }
-        anyhow::Ok(())
-    };
     tokio::select! {
-        saved = saving => saved?,
+        saved = save_all(jobs, job, dir, force, printer) => saved?,
         // Dropping the download removes its temporary file.
         () = interrupted() => {
             let stopped = Failure::new("interrupted", "the download was stopped");
@@ -63,6 +44,33 @@ pub(super) async fn all(
         dir.display(),
         some_of(job.outputs.iter().map(|output| &output.path)),
     ));
+    Ok(())
+}
+
+/// Writes nothing if anything is in the way. A file that is there already is not fetched again.
+pub(crate) async fn save_all(
+    jobs: &Jobs,
+    job: &Job,
+    dir: &Path,
+    force: bool,
+    printer: &Printer,
+) -> Result<()> {
+    if job.outputs.is_empty() {
+        let message = format!("job {} has no outputs; its state is {}", job.id, job.state);
+        let hint = format!("See {}", command("show", job));
+        return Err(Failure::new("no_outputs", message).hint(hint).into());
+    }
+    let mut missing = Vec::new();
+    for output in &job.outputs {
+        missing.extend(destination(dir, output, force)?.map(|path| (output, path)));
+    }
+    let total = (missing.iter()).fold(0, |sum, (output, _)| output.size.saturating_add(sum));
+    let bar = printer.progress("Downloading", total);
+    for (output, path) in missing {
+        let stream = jobs.output(&job.id, &output.path).await?;
+        let saved = save(stream, output, &path, force, &bar).await;
+        saved.with_context(|| format!("cannot save {}", path.display()))?;
+    }
     Ok(())
 }
 

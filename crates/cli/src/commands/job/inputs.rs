@@ -20,7 +20,7 @@ const UPLOADS_AT_ONCE: usize = 4;
 /// The files to send, by their path in the job's folder.
 type Found = BTreeMap<SkillPath, (PathBuf, Metadata)>;
 
-pub(super) async fn upload(
+pub(crate) async fn upload(
     arguments: &[String],
     jobs: &Jobs,
     printer: &Printer,

@@ -1,11 +1,11 @@
 //! `skillyard job`
 
-mod download;
+pub(crate) mod download;
 mod follow;
-mod inputs;
+pub(crate) mod inputs;
 mod log;
 mod show;
-mod submit;
+pub(crate) mod submit;
 
 use std::path::PathBuf;
 
@@ -158,7 +158,7 @@ pub(crate) async fn run(args: Args, ctx: &Context) -> Result<Exit> {
 }
 
 /// The one that is named, else that of the default scope, else the caller's only one.
-pub(super) async fn project(named: Option<ProjectId>, ctx: &Context) -> Result<ProjectId> {
+pub(crate) async fn project(named: Option<ProjectId>, ctx: &Context) -> Result<ProjectId> {
     if let Some(project) = named {
         return Ok(project);
     }

@@ -114,7 +114,7 @@ pub(super) async fn run(args: Args, jobs: &Jobs, printer: &Printer) -> Result<Ex
         secrets: args.secrets,
         intent: args.intent,
     };
-    let job = submit(jobs, &request, printer).await?;
+    let job = submit(jobs, &request, None, printer).await?;
     if args.detach {
         printer.json(&job);
         printer.line(&job.id);
@@ -140,8 +140,13 @@ pub(super) async fn run(args: Args, jobs: &Jobs, printer: &Printer) -> Result<Ex
 }
 
 /// Asks again while an answer is lost. The key makes all the attempts one job.
-async fn submit(jobs: &Jobs, request: &SubmitJob, printer: &Printer) -> Result<Job> {
-    let key = format!("{:032x}", fastrand::u128(..));
+pub(crate) async fn submit(
+    jobs: &Jobs,
+    request: &SubmitJob,
+    key: Option<String>,
+    printer: &Printer,
+) -> Result<Job> {
+    let key = key.unwrap_or_else(|| uuid::Uuid::now_v7().to_string());
     let mut patience = Patience::new(printer);
     let mut error = match jobs.submit(request, Some(&key)).await {
         Ok(job) => return Ok(job),

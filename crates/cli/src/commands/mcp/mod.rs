@@ -1,17 +1,15 @@
 //! `skillyard mcp`. Standard output belongs to the protocol.
 
 mod enable;
-mod process;
-mod script;
 
 use std::{path::PathBuf, sync::Arc};
 
 use anyhow::Result;
 use rmcp::{ServiceExt, service::ServerInitializeError, transport::stdio};
-use serde_json::json;
+
 use skillyard_mcp::{Effect, Server, Session, Tool};
 
-use crate::{Exit, context::Context, machine::Machine, spec::ViewArgs};
+use crate::{Exit, context::Context, machine::Machine, script, spec::ViewArgs};
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
@@ -24,9 +22,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) async fn run(args: Args, ctx: &Context) -> Result<Exit> {
-    // Judged afresh each time, since the agent may install what was missing.
-    let session = Session::new(ctx.client()?, args.view.viewpoint(ctx)?)
-        .judging(|traits| json!(Machine::detect().readiness(traits)));
+    let session = Session::new(ctx.client()?, args.view.viewpoint(ctx)?).judging(Machine::judge);
     let folders = Arc::new(enable::Folders::new(&args.dirs)?);
     let tools = vec![
         Tool::new(
@@ -35,12 +31,7 @@ pub(crate) async fn run(args: Args, ctx: &Context) -> Result<Exit> {
             move |session, asked| enable::enable(session, Arc::clone(&folders), asked),
             "Install a skill's live version into a skills folder on this machine. It never overwrites what it did not write.",
         ),
-        Tool::new(
-            "run_skill_script",
-            Effect::Runs,
-            script::run,
-            "Run a script of a skill's live version in the working directory, and get its exit code and output.",
-        ),
+        script::tool(),
     ];
     let serving = async {
         match Server::new(session, tools).serve(stdio()).await {

@@ -18,7 +18,7 @@ use tokio::time::{sleep, timeout};
 use super::lease::{Lease, LeaseError};
 use crate::{
     Broker,
-    files::{Globs, JobFiles, skill_folder},
+    files::{Globs, JobFiles},
     jobs::{Cause, Row},
     providers::{self, Provider, ProviderError, Task},
     secrets::resolve_command,
@@ -199,7 +199,7 @@ impl Driver<'_> {
 
     fn task(&self, secrets: Vec<(String, SecretString)>) -> Result<Task, ApiError> {
         let (row, spec) = (&self.row, &self.row.spec);
-        let skill_folder = spec.skill.as_ref().map(|skill| skill_folder(&skill.name));
+        let skill_folder = spec.skill.as_ref().map(|skill| skill.name.module());
         Ok(Task {
             tenant: row.tenant.0.clone(),
             project: row.project.0.clone(),

@@ -1,27 +1,35 @@
-//! `run_skill_script`: runs what was approved, from a copy that nobody has had the chance to edit.
+//! Running a skill's script: what was approved, from a copy that nobody has had the chance to edit.
 
+mod process;
+
+use std::{
+    env,
+    path::{Path, PathBuf},
+    time::Duration,
+};
 #[cfg(unix)]
 use std::{fs::Permissions, os::unix::fs::PermissionsExt};
-use std::{path::Path, time::Duration};
 
 use futures_util::{StreamExt, TryStreamExt, stream};
 use rmcp::schemars::{self, JsonSchema};
 use serde::Deserialize;
 use skillyard_api::Detail;
-use skillyard_mcp::{Error, Result, Session};
+use skillyard_mcp::{Effect, Error, Result, Session, Tool};
 use skillyard_skill::FileEntry;
 use tempfile::TempDir;
 use tokio::process::Command;
 
-use super::process;
+pub use self::process::Ended;
 
 const DEFAULT_SECONDS: u64 = 60;
 const MAX_SECONDS: u64 = 600;
 const FILES_AT_ONCE: usize = 8;
+/// Of each stream, so that both fit in one result.
+const MODEL_BYTES: usize = 24_000;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Run {
+pub struct Run {
     name: String,
     /// Within the skill, such as scripts/convert.py.
     path: String,
@@ -32,7 +40,29 @@ pub(super) struct Run {
     timeout: Option<u64>,
 }
 
-pub(super) async fn run(session: Session, asked: Run) -> Result<String> {
+pub(crate) fn tool() -> Tool {
+    let answer = |session: Session, asked: Run| async move {
+        let ended = run(&session, asked, MODEL_BYTES, None).await?;
+        match ended.exit_code {
+            Some(0) => Ok(ended.to_string()),
+            _ => Err(Error::refused(ended)),
+        }
+    };
+    Tool::new(
+        "run_skill_script",
+        Effect::Runs,
+        answer,
+        "Run a script of a skill's live version in the working directory, and get its exit code and output.",
+    )
+}
+
+/// Keeps `kept_bytes` of each stream. Interpreters are looked for in `programs` first.
+pub async fn run(
+    session: &Session,
+    asked: Run,
+    kept_bytes: usize,
+    programs: Option<PathBuf>,
+) -> Result<Ended> {
     let skill = session
         .skill(&asked.name.parse().map_err(Error::refused)?)
         .await?;
@@ -43,10 +73,10 @@ pub(super) async fn run(session: Session, asked: Run) -> Result<String> {
     if !skill.summary.has_code {
         return Err(not_a_script(script));
     }
-    let copy = copy(&session, &skill).await?;
+    let copy = copy(session, &skill).await?;
     let mut command = command(script, copy.path())?;
     command.args(&asked.args);
-    for (name, _) in std::env::vars_os() {
+    for (name, _) in env::vars_os() {
         // Windows ignores the case of a name.
         if name
             .to_ascii_uppercase()
@@ -57,18 +87,17 @@ pub(super) async fn run(session: Session, asked: Run) -> Result<String> {
         }
     }
     command.env("SKILL_DIR", copy.path());
+    if let Some(first) = programs {
+        let usual = env::var_os("PATH").unwrap_or_default();
+        let path = env::join_paths([first].into_iter().chain(env::split_paths(&usual)));
+        command.env("PATH", path.map_err(Error::refused)?);
+    }
     let seconds = asked
         .timeout
         .unwrap_or(DEFAULT_SECONDS)
         .clamp(1, MAX_SECONDS);
-    let ended = process::run(command, Duration::from_secs(seconds)).await;
-    let ended =
-        ended.map_err(|cause| Error::refused(format_args!("cannot run `{path}`: {cause}")))?;
-    if ended.succeeded {
-        Ok(ended.report)
-    } else {
-        Err(Error::Refused(ended.report))
-    }
+    let ended = process::run(command, Duration::from_secs(seconds), kept_bytes).await;
+    ended.map_err(|cause| Error::refused(format_args!("cannot run `{path}`: {cause}")))
 }
 
 async fn copy(session: &Session, skill: &Detail) -> Result<TempDir> {

@@ -1,6 +1,6 @@
 //! Running a program within bounds of time and output.
 
-use std::{fmt, io, process::Stdio, time::Duration};
+use std::{collections::VecDeque, fmt, io, process::Stdio, time::Duration};
 
 use tokio::{
     io::{AsyncRead, AsyncReadExt},
@@ -8,14 +8,32 @@ use tokio::{
     time::timeout,
 };
 
-/// Of each stream, so that both fit in one result.
-const KEPT_BYTES: usize = 24_000;
 /// How long a process that has left the group may hold the pipes open.
 const GRACE: Duration = Duration::from_secs(2);
 
-pub(super) struct Ended {
-    pub succeeded: bool,
-    pub report: String,
+#[derive(Debug, serde::Serialize)]
+pub struct Ended {
+    /// None if a signal or the time limit ended it.
+    pub exit_code: Option<i32>,
+    pub timed_out: bool,
+    pub stdout: String,
+    pub stderr: String,
+    /// The middle of a stream was left out.
+    pub truncated: bool,
+    #[serde(skip)]
+    how: String,
+}
+
+impl fmt::Display for Ended {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self {
+            how,
+            stdout,
+            stderr,
+            ..
+        } = self;
+        write!(f, "{how}\n\n[stdout]\n{stdout}\n[stderr]\n{stderr}")
+    }
 }
 
 /// Ends every process of the group when it is dropped, as on a cancelled call.
@@ -47,7 +65,7 @@ fn end_group(leader: u32) -> io::Result<()> {
         .map(drop)
 }
 
-pub(super) async fn run(mut command: Command, limit: Duration) -> io::Result<Ended> {
+pub(super) async fn run(mut command: Command, limit: Duration, kept: usize) -> io::Result<Ended> {
     #[cfg(unix)]
     command.process_group(0);
     let mut child = command
@@ -59,7 +77,8 @@ pub(super) async fn run(mut command: Command, limit: Duration) -> io::Result<End
     let (mut stdout, mut stderr) = (Output::default(), Output::default());
     let pipes = (child.stdout.take(), child.stderr.take());
     let status = {
-        let reading = async { tokio::join!(stdout.read(pipes.0), stderr.read(pipes.1)) };
+        let reading =
+            async { tokio::join!(stdout.read(pipes.0, kept), stderr.read(pipes.1, kept)) };
         let mut reading = std::pin::pin!(futures_util::future::maybe_done(reading));
         let mut waiting = std::pin::pin!(timeout(limit, child.wait()));
         let status = tokio::select! {
@@ -74,51 +93,49 @@ pub(super) async fn run(mut command: Command, limit: Duration) -> io::Result<End
         let _ = timeout(GRACE, reading).await;
         status.ok().transpose()?
     };
-    let end = match status.map(|status| (status, status.code())) {
+    let how = match status.map(|status| (status, status.code())) {
         Some((_, Some(code))) => format!("exit code: {code}"),
         Some((status, None)) => format!("ended by {status}"),
         None => format!("timed out after {} s", limit.as_secs()),
     };
     Ok(Ended {
-        succeeded: status.is_some_and(|status| status.success()),
-        report: format!("{end}\n\n[stdout]\n{stdout}\n[stderr]\n{stderr}"),
+        exit_code: status.and_then(|status| status.code()),
+        timed_out: status.is_none(),
+        truncated: stdout.dropped + stderr.dropped > 0,
+        stdout: stdout.into_text(),
+        stderr: stderr.into_text(),
+        how,
     })
 }
 
 /// The start and the end of a stream.
 #[derive(Default)]
 struct Output {
-    kept: Vec<u8>,
+    start: Vec<u8>,
     dropped: usize,
+    end: VecDeque<u8>,
 }
 
 impl Output {
-    async fn read(&mut self, pipe: Option<impl AsyncRead + Unpin>) {
+    async fn read(&mut self, pipe: Option<impl AsyncRead + Unpin>, kept: usize) {
         let Some(mut pipe) = pipe else { return };
         let mut chunk = vec![0; 1 << 16];
         while let Ok(count @ 1..) = pipe.read(&mut chunk).await {
-            self.kept.extend_from_slice(&chunk[..count]);
-            if let Some(excess) = self.kept.len().checked_sub(KEPT_BYTES) {
-                self.kept.drain(KEPT_BYTES / 2..KEPT_BYTES / 2 + excess);
-                self.dropped += excess;
-            }
+            let (start, end) = chunk[..count].split_at(count.min(kept / 2 - self.start.len()));
+            self.start.extend(start);
+            self.end.extend(end);
+            let excess = self.end.len().saturating_sub(kept / 2);
+            self.end.drain(..excess);
+            self.dropped += excess;
         }
     }
-}
 
-impl fmt::Display for Output {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let text = String::from_utf8_lossy;
-        if self.dropped == 0 {
-            return f.write_str(&text(&self.kept));
+    fn into_text(mut self) -> String {
+        if self.dropped > 0 {
+            self.start
+                .extend(format!("\n… [{} bytes left out]\n", self.dropped).bytes());
         }
-        let (start, end) = self.kept.split_at(KEPT_BYTES / 2);
-        write!(
-            f,
-            "{}\n… [{} bytes left out]\n{}",
-            text(start),
-            self.dropped,
-            text(end)
-        )
+        self.start.extend(self.end);
+        String::from_utf8_lossy(&self.start).into_owned()
     }
 }

@@ -1,0 +1,114 @@
+//! The import gate, beside OpenAI4S's scan of the same skills.
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::process::Command;
+use std::time::Instant;
+
+use anyhow::Result;
+
+use crate::backend::Backend;
+use crate::measure::{Bench, EVERYTHING, Samples};
+use crate::server::Server;
+use crate::{openai4s, process, report, setting};
+
+const RUNS: usize = 11;
+
+/// Returns a Markdown table.
+pub fn run(bench: &Bench) -> Result<String> {
+    eprintln!("Importing");
+    let libraries = process::fresh_folder(&bench.scratch)?;
+    let install = "-m pip install --quiet --no-index --target".split(' ');
+    process::output(
+        Command::new("python3")
+            .args(install)
+            .arg(&libraries)
+            .arg(setting("SKILLYARD_WHEEL")?),
+    )?;
+    let found =
+        process::output(Command::new("python3").args(["-c", "import sys; print(sys.executable)"]))?;
+    let interpreter = Path::new(found.trim());
+    let path = std::env::join_paths([libraries, openai4s::wheel(&bench.corpus)?])?;
+    let server = bench.loaded_server()?;
+
+    let mut times = HashMap::<String, Samples>::new();
+    // The first turn is not counted: it builds the search index, and warms the files.
+    for turn in 0..=RUNS {
+        for what in ["scan", "gated", "ungated"] {
+            let mut command =
+                process::at_home(interpreter, &process::fresh_folder(&bench.scratch)?);
+            command.args(["-B", "-c", include_str!("time_python.py"), what]);
+            command
+                .env("PYTHONPATH", &path)
+                .env("OPENAI4S_TELEMETRY", "0");
+            command
+                .env("SKILLYARD_URL", &server.url)
+                .env("SKILLYARD_TOKEN", &server.token);
+            let steps: HashMap<String, f64> =
+                serde_json::from_str(&process::output(&mut command)?)?;
+            for (step, seconds) in steps.into_iter().filter(|_| turn > 0) {
+                times.entry(step).or_default().add(seconds);
+            }
+        }
+    }
+    let (plain, wrapped) = starts(bench, &server, interpreter)?;
+    let rows = [
+        (
+            "`enable_imports()` and the first import, with its download",
+            report::time(&times["first"]),
+        ),
+        (
+            "OpenAI4S scans the same skills",
+            report::time(&times["scan"]),
+        ),
+        (
+            "**Its scan / our first import**",
+            report::ratio(&times["scan"], &times["first"]),
+        ),
+        (
+            "First import of the largest skill with a kernel",
+            report::time(&times["largest"]),
+        ),
+        (
+            "Other imports, with the gate",
+            report::time(&times["gated"]),
+        ),
+        ("Other imports, without it", report::time(&times["ungated"])),
+        (
+            "**With the gate / without**",
+            report::ratio(&times["gated"], &times["ungated"]),
+        ),
+        (
+            "`host.search_skills`",
+            format!("{:.2} ms", times["search"].median() * 1000.0),
+        ),
+        (
+            "`skillyard python -c pass`, with the corpus installed",
+            report::time(&wrapped),
+        ),
+        ("`python -c pass`", report::time(&plain)),
+    ];
+    Ok(report::column(Backend::Embedded, &rows))
+}
+
+/// Of Python alone, and of `skillyard python`.
+fn starts(bench: &Bench, server: &Server, interpreter: &Path) -> Result<(Samples, Samples)> {
+    let user = bench.new_user()?;
+    let folder = user.home.join(".claude/skills");
+    process::output(&mut user.install(server, EVERYTHING, &folder))?;
+    let mut wrapped = process::at_home(&bench.binary, &user.home);
+    wrapped.args(["python", "--python"]).arg(interpreter);
+    let mut sides = [process::at_home(interpreter, &user.home), wrapped].map(|mut command| {
+        command.args(["-c", "pass"]);
+        (command, Samples::default())
+    });
+    for _ in 0..RUNS {
+        for (command, samples) in &mut sides {
+            let start = Instant::now();
+            process::output(command)?;
+            samples.add(start.elapsed().as_secs_f64());
+        }
+    }
+    let [(_, plain), (_, wrapped)] = sides;
+    Ok((plain, wrapped))
+}
