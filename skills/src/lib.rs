@@ -1,21 +1,27 @@
-//! The built-in skills: each folder beside this crate's `src`, embedded in the binary.
+//! The built-in skills: the folders beside this crate's `src`, embedded in the binary.
 
 use bytes::Bytes;
 use skillyard_skill::{
     Refusal,
-    intake::{self, Found, Options},
+    intake::{self, Options, Report},
 };
 
-#[derive(rust_embed::Embed)]
-#[folder = "."]
-struct Folder;
+macro_rules! embed {
+    ($path:literal) => {
+        (
+            $path,
+            include_bytes!(concat!(env!("CARGO_MANIFEST_DIR"), "/", $path)),
+        )
+    };
+}
 
-/// Read by the same rules as a user's folder. Embedding keeps no exec bits.
-pub fn skills() -> Result<Vec<Found>, Refusal> {
-    let files = Folder::iter().filter_map(|path| {
-        let bytes = Bytes::from(Folder::get(&path)?.data.into_owned());
-        Some((path.into_owned(), bytes, false))
-    });
+const FILES: &[(&str, &[u8])] = &include!(concat!(env!("OUT_DIR"), "/files.rs"));
+
+/// The skills and collections, read by the same rules as a user's folder. Embedding keeps no exec bits.
+pub fn library() -> Result<Report, Refusal> {
+    let files = FILES
+        .iter()
+        .map(|&(path, bytes)| (path.to_owned(), Bytes::from_static(bytes), false));
     let mut report = intake::read_files(files.collect(), "builtin", &Options::default());
-    report.refused.pop().map_or(Ok(report.skills), Err)
+    report.refused.pop().map_or(Ok(report), Err)
 }

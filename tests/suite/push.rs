@@ -193,7 +193,7 @@ fn prune_deletes_what_is_absent_and_a_dry_run_changes_nothing() {
 
 #[test]
 fn a_collection_is_versioned_and_its_members_stay_in_it() {
-    let server = Server::start();
+    let server = Server::start().without_library();
     let home = server.admin.home();
     home.write(
         "all/sea/COLLECTION.json",

@@ -126,7 +126,7 @@ fn a_diff_lists_only_what_differs() {
 
 #[test]
 fn lists_page_and_a_bare_name_resolves_in_order() {
-    let server = Server::start();
+    let server = Server::start().without_library();
     for name in ["c", "a", "b"] {
         server.admin.publish(name, "In the project.");
     }

@@ -19,7 +19,7 @@ fn switch(api: &Api, name: &str, level: &str, state: Option<&str>) -> Response {
     )
 }
 
-/// Each skill that is offered in the project, as `SCOPE/NAME`, without the built-in one.
+/// Each skill that is offered in the project, as `SCOPE/NAME`, without the built-in ones.
 fn offered(api: &Api, query: &str) -> Vec<String> {
     let list = api
         .get(&format!(
@@ -133,7 +133,7 @@ fn the_most_specific_switch_wins_but_no_block_is_undone_below() {
 
 #[test]
 fn a_collection_is_switched_whole_and_a_member_can_differ() {
-    let server = Server::start();
+    let server = Server::start().without_library();
     let home = server.admin.home();
     home.write(
         "sea/COLLECTION.json",

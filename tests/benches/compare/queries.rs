@@ -75,7 +75,7 @@ impl Query {
 
     /// The path and query of its request.
     pub fn target(&self) -> Result<String> {
-        let route = "http://localhost/api/v1/view/search?project=lab&limit=5";
+        let route = "http://localhost/api/v1/view/search?scope=project:lab&limit=5";
         let url = Url::parse_with_params(route, [("q", &self.text)])?;
         Ok(format!(
             "{}?{}",

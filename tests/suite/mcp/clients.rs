@@ -13,7 +13,7 @@ const SKILLS: usize = 611;
 fn drive(interpreter: &str, script: &str, source: &str) {
     let clients = provided("SKILLYARD_TEST_MCP_CLIENTS");
     let clients = Path::new(&clients);
-    let server = Server::start();
+    let server = Server::start().without_library();
     let (admin, home) = (&server.admin, server.admin.home());
     home.ok(&["push", &provided("SKILLYARD_TEST_CORPUS"), "--scope", LAB]);
     let served = SKILLS + push_awkward_skills(admin);

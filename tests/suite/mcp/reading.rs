@@ -7,7 +7,7 @@ use crate::support::{LAB, Server, document};
 
 #[test]
 fn both_transports_list_search_load_and_read() {
-    let server = Server::start();
+    let server = Server::start().without_library();
     let files = json!({ "files": { "references/ports.md": "Brest" } });
     server
         .admin
@@ -60,7 +60,7 @@ fn a_long_recipe_arrives_whole_in_pieces() {
 
 #[test]
 fn a_collection_is_listed_in_pages() {
-    let server = Server::start();
+    let server = Server::start().without_library();
     let home = server.admin.home();
     home.write(
         "sea/COLLECTION.json",

@@ -36,7 +36,7 @@ pub fn push_awkward_skills(admin: &Api) -> usize {
 
 #[test]
 fn every_listed_file_reads_back_with_its_digest() {
-    let server = Server::start();
+    let server = Server::start().without_library();
     push_awkward_skills(&server.admin);
     let mut peer = Peer::http(&server.admin);
     let listed = peer.ask("skills/list", json!({}));
@@ -92,7 +92,7 @@ fn every_listed_file_reads_back_with_its_digest() {
 
 #[test]
 fn a_skill_is_a_slash_command_unless_it_says_not() {
-    let server = Server::start();
+    let server = Server::start().without_library();
     let home = server.admin.home();
     home.skill("in/tides", "Watch the moon.");
     home.write(

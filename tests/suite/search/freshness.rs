@@ -25,21 +25,21 @@ fn follows_each_change(writer: &Api, reader: &Api) {
 
 #[test]
 fn a_change_is_searchable_once_acknowledged() {
-    let server = Server::start();
+    let server = Server::start().without_library();
     follows_each_change(&server.admin, &server.admin);
 }
 
 #[test]
 #[ignore = "needs Postgres and S3"]
 fn a_change_is_searchable_on_another_replica() {
-    let server = Server::start_in(Backend::Team.home());
+    let server = Server::start_in(Backend::Team.home()).without_library();
     let replica = server.replica();
     follows_each_change(&server.admin, &server.admin.at(&replica.url));
 }
 
 #[test]
 fn racing_writers_each_find_their_own_skill() {
-    let server = Server::start();
+    let server = Server::start().without_library();
     thread::scope(|threads| {
         for writer in 0..4 {
             let api = &server.admin;
@@ -57,7 +57,7 @@ fn racing_writers_each_find_their_own_skill() {
 
 #[test]
 fn a_skill_whose_bytes_are_lost_is_found_by_name_and_spoils_no_other() {
-    let mut server = Server::start_in(Backend::Embedded.home());
+    let mut server = Server::start_in(Backend::Embedded.home()).without_library();
     server.admin.publish("almanac", "Neap tides.");
     let packs = tree(&server.blob_folder());
     server.admin.publish("barometer", "Storm tides.");

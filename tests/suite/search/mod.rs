@@ -39,7 +39,7 @@ fn put(api: &Api, base: &str, name: &str, frontmatter: &str, body: &str) {
 
 #[test]
 fn a_skill_is_found_by_task_name_prefix_typo_and_in_chinese_and_japanese() {
-    let server = Server::start();
+    let server = Server::start().without_library();
     let api = &server.admin;
     for (name, description, body) in [
         ("tide_table", "Predicts tides", "Harmonics of a harbour."),
@@ -78,7 +78,7 @@ fn a_skill_is_found_by_task_name_prefix_typo_and_in_chinese_and_japanese() {
 
 #[test]
 fn filters_come_before_the_limit_and_ties_go_by_name() {
-    let server = Server::start();
+    let server = Server::start().without_library();
     let (api, home) = (&server.admin, server.admin.home());
     for name in ["f", "e", "d", "c", "b", "a"] {
         api.publish(name, "Tides, tides and tides.");
@@ -124,7 +124,7 @@ fn a_query_out_of_bounds_is_refused() {
 
 #[test]
 fn the_command_joins_its_words_and_prints_a_table() {
-    let server = Server::start();
+    let server = Server::start().without_library();
     server.admin.publish("almanac", "Neap tides.");
     server.admin.publish("breezes", "Tides, neap.");
     let home = server.admin.home();

@@ -39,7 +39,7 @@ fn a_hidden_skill_changes_no_byte_of_an_answer() {
 
 #[test]
 fn what_is_shadowed_or_switched_off_is_not_found() {
-    let server = Server::start();
+    let server = Server::start().without_library();
     let api = &server.admin;
     put(api, BASE, "almanac", "description: One", "Neap tides.");
     put(api, ORG, "almanac", "description: One", "Ebb tides.");

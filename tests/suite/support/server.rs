@@ -93,6 +93,23 @@ impl Server {
         Self::start_in(Backend::chosen().home())
     }
 
+    /// For tests of all that a view holds: of the built-in skills, only `example_stats` is on.
+    pub fn without_library(self) -> Self {
+        let admin = &self.admin;
+        let view = admin.get("/api/v1/view/skills?scope=builtin").expect(200);
+        for list in ["skills", "collections"] {
+            for item in view[list].as_array().unwrap() {
+                let name = item["name"].as_str().unwrap();
+                let name = format!("builtin/{name}");
+                if name != "builtin/example_stats" {
+                    let switch = json!({ "name": name, "level": "tenant", "state": "disabled" });
+                    admin.put("/api/v1/switches", switch).expect(200);
+                }
+            }
+        }
+        self
+    }
+
     /// `home` comes from [`Backend::home`].
     pub fn start_in(home: Home) -> Self {
         let process = Process::serve(&home);

@@ -137,8 +137,8 @@ async fn set(
     Ok(())
 }
 
-/// A built-in skill that an upgrade adds would shadow its namesakes, so it starts disabled in each
-/// tenant that has one.
+/// A built-in skill or collection that an upgrade adds would shadow its namesakes, so it starts
+/// disabled in each tenant that has one.
 pub(crate) async fn make_way_for_tenants(db: &Db, builtin: &Shelf) -> Result<(), DbErr> {
     let shipped = shipped_skill::Entity::find().all(db.reader()).await?;
     for (key, live) in builtin
