@@ -4,6 +4,7 @@ use std::{
     ffi::OsStr,
     path::{Path, PathBuf},
     process::{Command, Stdio},
+    sync::Arc,
 };
 
 use serde_json::Value;
@@ -12,8 +13,9 @@ use tempfile::TempDir;
 use super::{document, program, write};
 
 /// An empty home folder, which is also where commands run. They inherit only `PATH`.
+#[derive(Clone)]
 pub struct Home {
-    folder: TempDir,
+    folder: Arc<TempDir>,
     environment: Vec<(String, String)>,
 }
 
@@ -29,7 +31,7 @@ impl Home {
         let parent = std::env::temp_dir().canonicalize().unwrap();
         let folder = TempDir::with_prefix_in("home-", parent).unwrap();
         Self {
-            folder,
+            folder: Arc::new(folder),
             environment: Vec::new(),
         }
     }
@@ -37,6 +39,17 @@ impl Home {
     pub fn with_env(mut self, name: &str, value: &str) -> Self {
         self.environment.push((name.to_owned(), value.to_owned()));
         self
+    }
+
+    /// Without the variables whose names start with any of `starts`.
+    pub fn without_env(mut self, starts: &[&str]) -> Self {
+        (self.environment).retain(|(name, _)| !starts.iter().any(|start| name.starts_with(start)));
+        self
+    }
+
+    pub fn env(&self, name: &str) -> Option<&str> {
+        let found = self.environment.iter().rfind(|(known, _)| known == name);
+        found.map(|(_, value)| &**value)
     }
 
     pub fn path(&self) -> &Path {

@@ -4,6 +4,9 @@ mod api;
 mod clients;
 mod files;
 mod home;
+mod nginx;
+#[allow(dead_code, reason = "the deployment and fault suites are its callers")]
+mod replicas;
 mod server;
 
 use std::path::PathBuf;
@@ -11,7 +14,11 @@ use std::path::PathBuf;
 pub use api::{Api, Response, column};
 pub use files::{Tree, document, sha256, tree, write};
 pub use home::{Home, Outcome};
-pub use server::{Backend, Process, Server, sql};
+pub use nginx::{Nginx, free_port};
+#[allow(unused_imports)]
+pub use replicas::{Replica, Replicas, Service};
+#[allow(unused_imports)]
+pub use server::{Backend, Process, Server, Stores, sql};
 
 /// The project that [`Server::start`] creates, as a scope and as the base of its routes.
 pub const LAB: &str = "project:lab";
@@ -27,6 +34,13 @@ fn program(name: &str) -> PathBuf {
         (None, "skillyard-registry") => env!("CARGO_BIN_EXE_test-skillyard-registry").into(),
         (None, _) => env!("CARGO_BIN_EXE_test-skillyard").into(),
     }
+}
+
+/// `name` is as in `TERM`.
+fn signal(process: u32, name: &str) {
+    let mut kill = std::process::Command::new("kill");
+    kill.args([format!("-{name}"), process.to_string()]);
+    assert!(kill.status().unwrap().success());
 }
 
 /// A setting that `make test-real` provides. Without it a test fails, and is never skipped.

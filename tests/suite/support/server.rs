@@ -4,15 +4,16 @@ use std::{
     fs::File,
     io::{BufRead, BufReader},
     path::PathBuf,
-    process::{Child, Stdio},
+    process::{Child, Command, ExitStatus, Stdio},
 };
 
 use sea_orm::{ConnectionTrait, Database};
 use serde_json::{Value, json};
 
-use super::{Api, Home, provided};
+use super::{Api, Home, Replicas, provided, signal};
 
-const TOKEN: &str = "the-first-token-of-a-server-under-test";
+const BACKEND: &str = "SKILLYARD_TEST_BACKEND";
+pub(super) const TOKEN: &str = "the-first-token-of-a-server-under-test";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Backend {
@@ -20,13 +21,20 @@ pub enum Backend {
     Embedded,
     /// Postgres and S3.
     Team,
+    /// Those and Redis, under two replicas of each service behind nginx.
+    Replicas,
 }
 
 /// A registry with the project `lab`.
 pub struct Server {
     pub admin: Api,
-    process: Process,
+    running: Running,
     home: Home,
+}
+
+enum Running {
+    Whole(Process),
+    Apart(Replicas),
 }
 
 pub struct Process {
@@ -34,10 +42,19 @@ pub struct Process {
     child: Child,
 }
 
+/// Where the servers behind a deployment are.
+pub struct Stores {
+    /// A superuser's URL.
+    pub postgres_url: String,
+    pub redis_url: String,
+    pub s3_endpoint: String,
+}
+
 impl Backend {
     pub fn chosen() -> Self {
-        match std::env::var("SKILLYARD_TEST_BACKEND").as_deref() {
+        match std::env::var(BACKEND).as_deref() {
             Ok("postgres") => Self::Team,
+            Ok("replicas") => Self::Replicas,
             Err(_) => Self::Embedded,
             Ok(other) => panic!("there is no backend `{other}`"),
         }
@@ -45,34 +62,65 @@ impl Backend {
 
     /// A machine whose settings name storage of this kind that nothing has used yet.
     pub fn home(self) -> Home {
-        let home = Home::new()
-            .with_env("SKILLYARD_BOOTSTRAP_TOKEN", TOKEN)
-            .with_env("SKILLYARD_DATA_DIR", "data");
-        if self == Self::Embedded {
-            return home;
+        match self {
+            Self::Embedded => Home::new()
+                .with_env("SKILLYARD_BOOTSTRAP_TOKEN", TOKEN)
+                .with_env("SKILLYARD_DATA_DIR", "data"),
+            Self::Team => (Self::Replicas.home()).without_env(&[BACKEND, "SKILLYARD_REDIS_URL"]),
+            Self::Replicas => Stores::provided().home(),
         }
-        let (name, admin_url) = (
-            format!("test_{:x}", fastrand::u64(..)),
-            provided("SKILLYARD_TEST_POSTGRES_URL"),
-        );
-        sql(&admin_url, &format!("CREATE DATABASE {name}"));
-        let mut url: reqwest::Url = admin_url.parse().unwrap();
+    }
+}
+
+impl Stores {
+    /// Those of `scripts/with-servers`.
+    pub fn provided() -> Self {
+        Self {
+            postgres_url: provided("SKILLYARD_TEST_POSTGRES_URL"),
+            redis_url: provided("SKILLYARD_TEST_REDIS_URL"),
+            s3_endpoint: provided("AWS_ENDPOINT"),
+        }
+    }
+
+    /// The settings of a separate deployment, with a new database and a new prefix in the bucket.
+    pub fn home(&self) -> Home {
+        let name = format!("test_{:x}", fastrand::u64(..));
+        sql(&self.postgres_url, &format!("CREATE DATABASE {name}"));
+        let mut url: reqwest::Url = self.postgres_url.parse().unwrap();
         url.set_path(&name);
         let s3 = [
-            "AWS_ENDPOINT",
             "AWS_ACCESS_KEY_ID",
             "AWS_SECRET_ACCESS_KEY",
             "AWS_REGION",
             "AWS_ALLOW_HTTP",
         ];
+        let home = Backend::Embedded.home();
         s3.iter()
             .fold(home, |home, name| home.with_env(name, &provided(name)))
+            .with_env(BACKEND, "replicas")
+            .with_env("AWS_ENDPOINT", &self.s3_endpoint)
             .with_env("SKILLYARD_DATABASE_URL", url.as_str())
+            .with_env("SKILLYARD_REDIS_URL", &self.redis_url)
             .with_env(
                 "SKILLYARD_BLOB_URL",
                 &format!("{}/{name}", provided("SKILLYARD_TEST_S3_URL")),
             )
             .with_env("SKILLYARD_SECRET_KEY", &"5e".repeat(32))
+    }
+}
+
+impl Running {
+    /// With its first administrator.
+    fn start(home: &Home) -> (Self, Api) {
+        if home.env(BACKEND).is_some() {
+            let replicas = Replicas::start(home);
+            let admin = replicas.first_admin();
+            (Self::Apart(replicas), admin)
+        } else {
+            let process = Process::serve(home);
+            let admin = process.first_admin();
+            (Self::Whole(process), admin)
+        }
     }
 }
 
@@ -112,14 +160,13 @@ impl Server {
 
     /// `home` comes from [`Backend::home`].
     pub fn start_in(home: Home) -> Self {
-        let process = Process::serve(&home);
-        let admin = process.first_admin();
+        let (running, admin) = Running::start(&home);
         admin
             .post("/api/v1/projects", json!({ "id": "lab" }))
             .expect(201);
         Self {
             admin,
-            process,
+            running,
             home,
         }
     }
@@ -131,14 +178,16 @@ impl Server {
 
     /// Sends SIGKILL.
     pub fn kill(&mut self) {
-        self.process.kill();
+        match &mut self.running {
+            Running::Whole(process) => process.kill(),
+            Running::Apart(replicas) => replicas.kill_all(),
+        }
     }
 
     /// Kills it if it runs, and starts it on the same storage and a new port.
     pub fn restart(&mut self) {
         self.kill();
-        self.process = Process::serve(&self.home);
-        self.admin = self.process.first_admin();
+        (self.running, self.admin) = Running::start(&self.home);
     }
 
     pub fn home(&self) -> &Home {
@@ -154,7 +203,10 @@ impl Server {
     pub fn log_with(&self, awaited: &str) -> String {
         let mut logs = (0..1000).map(|_| {
             std::thread::sleep(std::time::Duration::from_millis(10));
-            self.home.read(&self.process.log_name())
+            match &self.running {
+                Running::Whole(process) => self.home.read(&process.log_name()),
+                Running::Apart(replicas) => replicas.logs(),
+            }
         });
         logs.find(|log| log.contains(awaited))
             .expect("it was never logged")
@@ -166,12 +218,15 @@ impl Process {
         Self::start(home, "skillyard", &["serve"])
     }
 
-    /// Returns once its log says where it listens. Standard output goes to `out.txt`.
     pub fn start(home: &Home, program: &str, args: &[&str]) -> Self {
         let mut command = home.command_of(program, args);
-        command
-            .env("SKILLYARD_LISTEN", "127.0.0.1:0")
-            .env("SKILLYARD_LOG_FORMAT", "json");
+        command.env("SKILLYARD_LISTEN", "127.0.0.1:0");
+        Self::spawn(home, command)
+    }
+
+    /// Returns once its log says where it listens. Standard output goes to `out.txt`.
+    pub fn spawn(home: &Home, mut command: Command) -> Self {
+        command.env("SKILLYARD_LOG_FORMAT", "json");
         let stdout = File::options()
             .create(true)
             .append(true)
@@ -192,7 +247,8 @@ impl Process {
             let start = said.len();
             assert!(
                 log.read_line(&mut said).unwrap() > 0,
-                "{program} did not start:\n{said}"
+                "{} did not start:\n{said}",
+                command.get_program().display()
             );
             let line: Value = serde_json::from_str(&said[start..]).unwrap_or_default();
             process.url = line["url"]
@@ -217,7 +273,16 @@ impl Process {
         self.child.id()
     }
 
-    fn log_name(&self) -> String {
+    /// `name` is as in `TERM`.
+    pub fn signal(&self, name: &str) {
+        signal(self.id(), name);
+    }
+
+    pub fn wait(&mut self) -> ExitStatus {
+        self.child.wait().unwrap()
+    }
+
+    pub(super) fn log_name(&self) -> String {
         format!("{}.log", self.id())
     }
 
