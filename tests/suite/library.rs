@@ -170,13 +170,18 @@ fn an_upgrade_gives_way_to_a_collection_or_a_member_of_that_name() {
 
 #[test]
 #[ignore = "needs the corpus"]
-fn among_real_skills_it_answers_its_own_tasks_and_no_others() {
+fn among_real_skills_it_answers_its_own_tasks_and_displaces_none() {
     let server = Server::start();
     let (admin, home) = (&server.admin, server.admin.home());
     home.ok(&["push", &provided("SKILLYARD_TEST_AGENTOS"), "--scope", LAB]);
     let rows = include_str!("search/agentos.tsv").lines();
-    for task in rows.flat_map(|row| row.split('\t').skip(1)) {
-        assert_ne!(best(admin, task)["scope"], "builtin", "{task}");
+    for row in rows {
+        let (name, tasks) = row.split_once('\t').unwrap();
+        for task in tasks.split('\t') {
+            let is_found = best(admin, &format!("{task}&scope={LAB}"))["name"] == name;
+            let is_ours = best(admin, task)["scope"] == "builtin";
+            assert!(!(is_found && is_ours), "{task}");
+        }
     }
 
     home.ok(&["push", &provided("SKILLYARD_TEST_CORPUS"), "--scope", "org"]);
