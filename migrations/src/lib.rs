@@ -20,6 +20,8 @@ mod m0015_jobs;
 mod m0016_job_files;
 mod m0017_secrets;
 mod m0018_evaluations;
+mod m0019_browsing;
+mod m0020_suspension;
 mod tables;
 
 pub struct Migrator;
@@ -45,6 +47,8 @@ impl MigratorTrait for Migrator {
             Box::new(m0016_job_files::Migration),
             Box::new(m0017_secrets::Migration),
             Box::new(m0018_evaluations::Migration),
+            Box::new(m0019_browsing::Migration),
+            Box::new(m0020_suspension::Migration),
         ]
     }
 }

@@ -1,7 +1,7 @@
 //! Black-box suites: the real programs, driven as users drive them.
 //!
 //! They run on the embedded default or, with `SKILLYARD_TEST_BACKEND=postgres`, on Postgres and
-//! S3. The ignored ones need those servers or the corpus; `make test-real` runs both kinds.
+//! S3, or with `replicas` on separate services behind nginx. The ignored ones need those servers or the corpus; `make test-real` runs both kinds.
 
 #![allow(clippy::unwrap_used, reason = "a failed unwrap is a failed test")]
 
@@ -10,16 +10,19 @@ mod advice;
 mod clawhub;
 mod compute;
 mod corpus;
+mod deployment;
 mod directory;
 mod durability;
 mod eligibility;
 mod events;
+mod faults;
 mod first_run;
 mod git;
 mod identity;
 mod install;
 mod intake;
 mod inventory;
+mod library;
 mod lifecycle;
 mod limits;
 mod links;
@@ -45,6 +48,9 @@ mod sources;
 mod stream;
 mod support;
 mod targets;
+mod telemetry;
 mod transfer;
+mod upkeep;
 mod view;
+mod web;
 mod workloads;

@@ -42,6 +42,43 @@ impl GitRepository {
         format!("skillyard-{}", self.plugin())
     }
 
+    /// Each client, what to know about it, and the commands that add the repository to it.
+    /// `url` is quoted for a shell.
+    pub fn clients(&self, url: &str) -> [(&'static str, &'static str, Vec<String>); 4] {
+        let plugin = format!("{}@{}", self.plugin(), self.marketplace());
+        let claude = "DISABLE_TELEMETRY=1 DISABLE_ERROR_REPORTING=1 claude plugin";
+        let codex = "codex -c analytics.enabled=false plugin";
+        let gemini = "GEMINI_TELEMETRY_ENABLED=false gemini";
+        [
+            (
+                "Claude Code",
+                "every skill, as one plugin",
+                vec![
+                    format!("{claude} marketplace add {url}"),
+                    format!("{claude} install {plugin}"),
+                ],
+            ),
+            (
+                "Codex",
+                "every skill, as one plugin",
+                vec![
+                    format!("{codex} marketplace add {url}"),
+                    format!("{codex} add {plugin}"),
+                ],
+            ),
+            (
+                "Gemini CLI",
+                "it ignores helpers, so put a token in ~/.netrc; also set privacy.usageStatisticsEnabled to false",
+                vec![format!("{gemini} extensions install {url}")],
+            ),
+            (
+                "skills",
+                "pick skills and agents",
+                vec![format!("DO_NOT_TRACK=1 npx skills add {url}")],
+            ),
+        ]
+    }
+
     fn stem(&self) -> String {
         self.0.to_string().replace(':', "-")
     }

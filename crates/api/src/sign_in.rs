@@ -113,3 +113,18 @@ pub struct ConfirmationStatus {
     #[schema(value_type = Option<Object>)]
     pub body: Option<Value>,
 }
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct NewBrowserLink {
+    /// The path of the page to open, such as `/projects/lab`.
+    pub to: Option<String>,
+}
+
+/// It signs a browser in, once. It has no `Debug`, since it holds a secret.
+#[derive(Clone, Serialize, Deserialize, ToSchema)]
+pub struct BrowserLink {
+    pub url: String,
+    /// In seconds.
+    pub expires_in: u64,
+}

@@ -2,10 +2,10 @@
 
 use std::sync::{Arc, atomic::AtomicI64};
 
-use sea_orm::{ColumnTrait, DatabaseTransaction, ExprTrait, QueryFilter};
+use sea_orm::{ColumnTrait, ExprTrait, QueryFilter};
 use skillyard_db::{
-    DbErr, TenantTable,
-    entities::{agent, mirror, project, signing_key, token},
+    DbErr, DbTransaction, TenantTable,
+    entities::{agent, mirror, project, signing_key, tenant, token},
     find_all, find_rules, find_users,
     log::Topic,
     now,
@@ -28,6 +28,8 @@ pub struct Access {
     mirrors: imbl::OrdSet<MirrorId>,
     keys: Arc<[PublicKey]>,
     rules: Rules,
+    is_suspended: bool,
+    restored_at: Option<Timestamp>,
 }
 
 /// A token that has not been revoked.
@@ -37,6 +39,8 @@ pub struct Token {
     pub expires_at: Option<Timestamp>,
     /// When its use was last written down, which is not an event.
     pub last_used_at: AtomicI64,
+    /// The token with which it ends.
+    pub parent: Option<String>,
     user: UserId,
     kind: TokenKind,
     bounds: Arc<Bounds>,
@@ -64,6 +68,7 @@ impl Grant {
             form: TokenForm::Api,
             expires_at: None,
             last_used_at: AtomicI64::default(),
+            parent: None,
             user: actor.user.id.clone(),
             kind: actor.kind,
             bounds: Arc::clone(&actor.bounds),
@@ -128,6 +133,14 @@ impl Access {
         self.rules
     }
 
+    pub fn is_suspended(&self) -> bool {
+        self.is_suspended
+    }
+
+    pub fn restored_at(&self) -> Option<Timestamp> {
+        self.restored_at
+    }
+
     /// The scope that `user` means by this name, if it exists.
     pub fn scope(&self, name: &Scope, user: &UserId) -> Option<ScopeId> {
         Some(match name {
@@ -170,6 +183,7 @@ impl Access {
             form: *row.form,
             expires_at: row.expires_at,
             last_used_at: row.last_used_at.unwrap_or_default().into(),
+            parent: row.parent,
             user: row.user.0,
             kind: *row.kind,
             bounds: row.bounds.0.into(),
@@ -189,6 +203,7 @@ struct Touched {
     mirrors: bool,
     keys: bool,
     rules: bool,
+    tenant: bool,
 }
 
 impl Touched {
@@ -209,6 +224,7 @@ impl Touched {
                 Event::MirrorCreated { .. } | Event::MirrorRemoved { .. } => touched.mirrors = true,
                 Event::KeyRotated { .. } => touched.keys = true,
                 Event::RulesChanged { .. } => touched.rules = true,
+                Event::TenantSuspended | Event::TenantResumed => touched.tenant = true,
                 _ => {}
             }
         }
@@ -221,7 +237,7 @@ impl Projection for Access {
 
     async fn refresh(
         &mut self,
-        db: &DatabaseTransaction,
+        db: &DbTransaction,
         tenant: &TenantId,
         events: Option<&[Event]>,
     ) -> Result<(), DbErr> {
@@ -268,6 +284,11 @@ impl Projection for Access {
                     retired_at: row.retired_at,
                 })
                 .collect();
+        }
+        if touched.is_none_or(|touched| touched.tenant)
+            && let Some(row) = tenant::Entity::of(tenant).one(db).await?
+        {
+            (self.is_suspended, self.restored_at) = (row.suspended_at.is_some(), row.restored_at());
         }
         if touched.is_none_or(|touched| touched.rules) {
             self.rules = find_rules(db, tenant).await?;

@@ -1,6 +1,7 @@
 //! What a replica keeps in memory about each active tenant, and the view that callers get of it.
 
 mod access;
+mod outline;
 mod part;
 mod recalls;
 mod shelf;
@@ -13,6 +14,7 @@ use std::{sync::Arc, time::Duration};
 pub use access::{Access, Grant, PublicKey, Token};
 use moka::sync::Cache;
 use part::Part;
+pub use outline::Outline;
 pub use recalls::{Recall, Recalls};
 pub use shelf::{Content, Live, Shelf, Vacancy};
 pub use skills::{Contents, Skills, find_contents};

@@ -1,11 +1,13 @@
 //! What is live in one scope.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use imbl::ordmap::DiffItem;
 use skillyard_db::entities::content;
 use skillyard_domain::{ItemName, Timestamp, UserId};
 use skillyard_skill::{Manifest, SkillName, Traits, VersionId};
+
+use crate::Outline;
 
 /// A manifest, and what its bytes say.
 #[derive(Debug)]
@@ -64,6 +66,7 @@ pub struct Vacancy {
 pub struct Shelf {
     live: imbl::OrdMap<String, Arc<Live>>,
     vacant: imbl::OrdMap<String, Vacancy>,
+    outline: Arc<OnceLock<Outline>>,
 }
 
 impl Shelf {
@@ -113,6 +116,10 @@ impl Shelf {
         only
     }
 
+    pub fn outline(&self) -> &Outline {
+        self.outline.get_or_init(|| Outline::of(self))
+    }
+
     pub fn vacancy(&self, key: &str) -> Option<&Vacancy> {
         self.vacant.get(key)
     }
@@ -123,11 +130,13 @@ impl Shelf {
 
     pub fn insert(&mut self, live: Live) {
         let key = live.name.key();
+        self.outline = Arc::default();
         self.vacant.remove(&key);
         self.live.insert(key, Arc::new(live));
     }
 
     pub(crate) fn remove(&mut self, key: String, vacancy: Option<Vacancy>) {
+        self.outline = Arc::default();
         self.live.remove(&key);
         match vacancy {
             Some(vacancy) => self.vacant.insert(key, vacancy),

@@ -92,6 +92,18 @@ impl View {
         self.namesakes(key).find(|entry| entry.scope == scope)
     }
 
+    /// As [`View::in_scope`], on or off.
+    pub fn shelved(&self, scope: &Scope, key: &str) -> Option<Entry<'_>> {
+        let (scope, shelf) = self.shelves.iter().find(|(own, _)| own == scope)?;
+        let (key, live) = shelf.get(key)?;
+        Some(Entry {
+            scope,
+            key,
+            live,
+            view: self,
+        })
+    }
+
     pub fn resolve(&self, name: &QualifiedName) -> Result<Entry<'_>, Unresolved> {
         let key = name.name.key();
         let entry = name

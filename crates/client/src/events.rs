@@ -43,6 +43,18 @@ impl Client {
         Ok(page)
     }
 
+    /// One page of the log, newest first. `offset` is 0, or the `next_offset` of the page before.
+    pub async fn audit_backwards(
+        &self,
+        filter: &AuditFilter,
+        offset: u64,
+        limit: u64,
+    ) -> Result<AuditPage> {
+        let request = self.request(Method::GET, &["audit"]).query(filter);
+        let request = request.query(&[("offset", offset), ("limit", limit)]);
+        self.fetch(request.query(&[("newest_first", true)])).await
+    }
+
     /// The changes after the event with the id `after`, or else from now on.
     pub async fn feed(&self, scope: Option<&Scope>, after: Option<&str>) -> Result<Feed> {
         let request = self.request(Method::GET, &["feed"]);

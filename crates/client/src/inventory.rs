@@ -14,6 +14,17 @@ impl Client {
         self.decode(self.ask(request.json(report)).await?).await
     }
 
+    pub async fn inventory_page(
+        &self,
+        filter: &InventoryFilter,
+        offset: u64,
+        limit: u64,
+    ) -> Result<InventoryList> {
+        let request = self.request(Method::GET, &["inventory"]).query(filter);
+        self.fetch(request.query(&[("offset", offset), ("limit", limit)]))
+            .await
+    }
+
     /// Every page of it.
     pub async fn inventory(&self, filter: &InventoryFilter) -> Result<InventoryList> {
         self.fetch_all(|| self.request(Method::GET, &["inventory"]).query(filter))

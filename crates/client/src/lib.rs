@@ -3,6 +3,7 @@
 mod address;
 mod advice;
 mod bundle;
+mod catalog;
 mod confirm;
 mod credential;
 mod endpoints;

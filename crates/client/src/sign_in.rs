@@ -1,7 +1,9 @@
 //! A tenant's settings for signing in.
 
 use reqwest::Method;
-use skillyard_api::{LinkIdentity, LinkedIdentity, RotatedKey, SetSignIn, SignInInfo};
+use skillyard_api::{
+    BrowserLink, LinkIdentity, LinkedIdentity, NewBrowserLink, RotatedKey, SetSignIn, SignInInfo,
+};
 use skillyard_domain::UserId;
 
 use crate::{Client, Result};
@@ -29,6 +31,11 @@ impl Client {
                 .json(&LinkIdentity { subject }),
         )
         .await
+    }
+
+    pub async fn browser_link(&self, link: &NewBrowserLink) -> Result<BrowserLink> {
+        self.fetch(self.request(Method::POST, &["browser-links"]).json(link))
+            .await
     }
 
     pub async fn rotate_key(&self) -> Result<RotatedKey> {

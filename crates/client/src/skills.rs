@@ -192,7 +192,7 @@ impl Client {
     }
 
     /// Starts a request to a route under one name.
-    fn about(
+    pub(crate) fn about(
         &self,
         method: Method,
         scope: &Scope,

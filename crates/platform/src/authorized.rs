@@ -9,11 +9,11 @@ use std::{
 };
 
 use actix_web::{FromRequest, HttpMessage, HttpRequest, dev::Payload, web::Query};
-use sea_orm::{ColumnTrait, DatabaseConnection, QueryFilter, QuerySelect};
+use sea_orm::{ColumnTrait, QueryFilter, QuerySelect};
 use serde::Deserialize;
 use skillyard_catalog::{Recalls, Skills, Switches};
 use skillyard_db::{
-    Db, TenantTable, Write,
+    Db, Pool, TenantTable, Write,
     entities::{mirror, token},
     find_users,
 };
@@ -24,7 +24,7 @@ use skillyard_domain::{
 
 use crate::{
     ApiError, ApiResult, Caller,
-    caller::{invalid_token, missing_token},
+    caller::{invalid_token, missing_token, suspended},
     rights::{Right, absent, require},
 };
 
@@ -111,7 +111,7 @@ impl<R: Right> Authorized<R> {
         self.caller.snapshot.db()
     }
 
-    pub fn reader(&self) -> &DatabaseConnection {
+    pub fn reader(&self) -> &Pool {
         self.db().reader()
     }
 
@@ -119,6 +119,9 @@ impl<R: Right> Authorized<R> {
     /// the request was on its way.
     pub async fn write(&self) -> ApiResult<Transaction> {
         let write = self.db().write(self.tenant(), self.origin()).await?;
+        if write.head().suspended_at.is_some() {
+            return Err(suspended());
+        }
         let lease = self.lease_of_mirror(&write).await?;
         if self.actor.kind == TokenKind::Mirror {
             let actor = self.actor.clone();
@@ -223,6 +226,10 @@ fn scope_of(request: &HttpRequest) -> ApiResult<Scope> {
 }
 
 impl Transaction {
+    pub fn into_write(self) -> Write {
+        self.write
+    }
+
     pub async fn commit(self) -> ApiResult<()> {
         Ok(self.write.commit().await?)
     }

@@ -6,7 +6,7 @@ use actix_web::http::header::{self, HeaderMap};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
 use secrecy::{ExposeSecret, SecretString};
-use skillyard_api::{CLI_USER_AGENT, MCP_USER_AGENT};
+use skillyard_api::channel_of;
 use skillyard_catalog::{Access, Grant, Snapshot, Token};
 use skillyard_db::{entities, now};
 use skillyard_domain::{Actor, Channel, Origin, TenantId, Timestamp, TokenForm, TokenKind, UserId};
@@ -21,6 +21,9 @@ use crate::{
 /// How exact a token's last-used time is.
 const LAST_USED_MILLIS: Timestamp = 60_000;
 
+/// How long a refused token is told of a restore.
+const RECENT_RESTORE_MILLIS: Timestamp = 30 * 86_400_000;
+
 /// Someone whose token was in force when their request arrived.
 pub struct Caller {
     pub actor: Actor,
@@ -31,8 +34,11 @@ pub struct Caller {
 }
 
 impl Platform {
-    /// For an API token, or a JWT that is meant for the API.
+    /// For an API token, a page's pass, or a JWT that is meant for the API.
     pub async fn authenticate(&self, secret: &SecretString, channel: Channel) -> ApiResult<Caller> {
+        if let Some(cookie) = self.open_pass(secret) {
+            return Box::pin(self.authenticate_browser(&cookie)).await;
+        }
         match Presented::parse(secret.expose_secret()) {
             Some(jwt) => self.admit_jwt(&jwt, Audience::Api, channel).await,
             None => {
@@ -88,12 +94,14 @@ impl Platform {
             .await?
             .ok_or_else(invalid_token)?;
         let access = snapshot.access().await?;
-        let Grant { token, mut actor } = grant(&access).ok_or_else(invalid_token)?;
+        let Grant { token, mut actor } = grant(&access).ok_or_else(|| unknown_to(&access))?;
+        if access.is_suspended() {
+            return Err(suspended());
+        }
         if actor.kind != TokenKind::Mirror {
             self.note_use(tenant, &token);
         }
-        // A model is calling, whatever token it was given.
-        if channel == Channel::Mcp && actor.kind != TokenKind::Scim {
+        if channel.is_a_models() && actor.kind != TokenKind::Scim {
             actor.kind = TokenKind::Agent;
         }
         let channel = match (token.form, actor.kind) {
@@ -158,10 +166,10 @@ impl Platform {
         let Some(secret) = secret else {
             return Some(Err(missing_token()));
         };
-        let channel = match headers.get(header::USER_AGENT) {
+        let program = headers.get(header::USER_AGENT);
+        let channel = match program.and_then(|agent| channel_of(agent.as_bytes())) {
             _ if is_git => Channel::Git,
-            Some(agent) if agent.as_bytes().starts_with(CLI_USER_AGENT.as_bytes()) => Channel::Cli,
-            Some(agent) if agent.as_bytes().starts_with(MCP_USER_AGENT.as_bytes()) => Channel::Mcp,
+            Some(channel) => channel,
             _ if path.starts_with("/clawhub/") => Channel::ClawHub,
             _ => Channel::Api,
         };
@@ -181,6 +189,15 @@ impl Caller {
     /// The tenant's users, projects and rules, as they were when the request arrived.
     pub fn access(&self) -> &Access {
         &self.access
+    }
+
+    /// The token whose standing counts for what they make: their own or, in a browser that was
+    /// signed in with an API token, that one.
+    pub fn credential(&self) -> Arc<Token> {
+        let parent = self.token.parent.as_deref();
+        let parent = parent.filter(|_| self.token.form == TokenForm::Browser);
+        let grant = parent.and_then(|id| self.access.grant_by_id(id));
+        grant.map_or_else(|| Arc::clone(&self.token), |grant| grant.token)
     }
 
     /// How the log names them.
@@ -208,4 +225,19 @@ pub(crate) fn missing_token() -> ApiError {
 
 pub(crate) fn invalid_token() -> ApiError {
     ApiError::unauthorized("the token is not valid here, or has expired or been revoked")
+}
+
+fn unknown_to(access: &Access) -> ApiError {
+    match access.restored_at() {
+        Some(at) if now() - at < RECENT_RESTORE_MILLIS => ApiError::unauthorized(
+            "the token is not valid here; this registry was restored from a backup, so sign in \
+             again or ask an administrator for a new token",
+        ),
+        _ => invalid_token(),
+    }
+}
+
+pub(crate) fn suspended() -> ApiError {
+    ApiError::forbidden("the server's operator has suspended this tenant")
+        .with_code(skillyard_api::code::TENANT_SUSPENDED)
 }

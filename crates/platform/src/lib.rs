@@ -1,26 +1,33 @@
 //! What every service needs: settings, the database, the caller and their rights, errors, logs,
 //! limits, and the HTTP server around them.
 
+mod admission;
 mod authorized;
 mod caller;
 mod error;
 mod health;
 pub mod jwt;
+mod keys;
 mod limits;
 mod metrics;
 mod networks;
 mod openapi;
 mod outbound;
 mod page;
+mod pass;
 mod replicas;
 mod request;
 pub mod rights;
 mod secrets;
 mod server;
+mod service;
 mod settings;
+mod storage;
 mod telemetry;
 pub mod token;
+mod trace;
 mod wakeups;
+mod whole_api;
 
 use std::{
     fs::TryLockError,
@@ -28,13 +35,14 @@ use std::{
 };
 
 use actix_web::web::Data;
+use admission::Admission;
 use anyhow::{Context, bail};
 pub use authorized::{Authorized, ScopeFrom, Transaction};
 pub use caller::Caller;
 pub use error::{ApiError, ApiResult};
+pub use keys::{Keys, service_key};
 use limits::Limits;
 pub use limits::{LinkUse, note_failed_sign_in};
-use metrics::Metrics;
 pub use outbound::{Outbound, OutboundError};
 pub use page::Page;
 use replicas::Redis;
@@ -42,6 +50,7 @@ pub use request::RequestId;
 use secrecy::ExposeSecret;
 pub use secrets::{Secrets, keep_secret};
 pub use server::{Listener, json_limit, run};
+pub use service::Service;
 pub use settings::Settings;
 use skillyard_catalog::Catalog;
 use skillyard_db::{Db, Location};
@@ -51,7 +60,7 @@ pub use wakeups::{Wakeup, Wakeups};
 pub struct Platform {
     pub db: Db,
     pub catalog: Catalog,
-    pub secrets: Secrets,
+    pub keys: Keys,
     pub outbound: Outbound,
     pub wakeups: Wakeups,
     /// The base of the links that it hands out.
@@ -60,7 +69,7 @@ pub struct Platform {
     pub internal_url: Url,
     verifier: jwt::Verifier,
     limits: Limits,
-    metrics: Metrics,
+    admission: Admission,
     embedded: Option<Embedded>,
 }
 
@@ -74,33 +83,30 @@ struct Embedded {
 impl Platform {
     /// `own_url` is where this process listens.
     pub async fn open(settings: &Settings, own_url: &Url) -> anyhow::Result<Data<Self>> {
-        let given = settings
-            .secret_key
-            .as_ref()
-            .map(Secrets::from_hex)
-            .transpose()?;
+        let given = Keys::given(settings)?;
         let redis = settings.redis_url.as_ref();
         let redis = redis
             .map(|url| Redis::new(url, &settings.database_name()))
             .transpose()?;
-        let (db, secrets, embedded) = match &settings.database_url {
+        let (db, keys, embedded) = match &settings.database_url {
             Some(url) => {
-                let secrets = given.context("SKILLYARD_SECRET_KEY is required with Postgres; make one with `openssl rand -hex 32`")?;
-                let db = Db::open(Location::Postgres(url.expose_secret())).await;
+                let keys = given.context("SKILLYARD_SECRET_KEY is required with Postgres; make one with `openssl rand -hex 32`")?;
+                let location = Location::Postgres(url.expose_secret());
+                let db = Db::open_with(location, settings.limits.database_timeout()).await;
                 (
                     db.context("cannot open the database in SKILLYARD_DATABASE_URL")?,
-                    secrets,
+                    keys,
                     None,
                 )
             }
             None => {
                 let embedded = Embedded::lock(settings.create_data_dir()?)?;
-                let secrets = given.map_or_else(|| Secrets::kept_in(&embedded.folder), Ok)?;
-                let file = embedded.folder.join("skillyard.db");
+                let keys = given.map_or_else(|| Keys::kept_in(&embedded.folder), Ok)?;
+                let file = embedded.folder.join(storage::DATABASE_FILE);
                 let db = Db::open(Location::Sqlite(&file)).await;
                 (
                     db.with_context(|| format!("cannot open {}", file.display()))?,
-                    secrets,
+                    keys,
                     Some(embedded),
                 )
             }
@@ -110,12 +116,12 @@ impl Platform {
             outbound: Outbound::new(settings.outbound_allow.clone().unwrap_or_default())?,
             wakeups: Wakeups::start(&db, embedded.is_some()),
             db,
-            secrets,
+            keys,
             public_url: settings.public_url.as_ref().unwrap_or(own_url).clone(),
             internal_url: settings.internal_url.as_ref().unwrap_or(own_url).clone(),
             verifier: jwt::Verifier::new(),
             limits: Limits::new(&settings.limits),
-            metrics: Metrics::new(),
+            admission: Admission::new(&settings.admission),
             embedded,
         });
         tokio::spawn(replicas::keep_in_step(platform.clone(), redis));

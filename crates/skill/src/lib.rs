@@ -24,7 +24,7 @@ pub use clutter::is_clutter;
 pub use code::CodeReason;
 pub use collection::inspect_collection;
 pub use digest::{Digest, DigestError, VersionId, VersionIdError};
-pub use document::strict_rendition;
+pub use document::{body_of, strict_rendition};
 pub use inspect::{Inspection, Network, inspect_skill};
 pub use limits::Limits;
 pub use manifest::{FileEntry, Manifest};

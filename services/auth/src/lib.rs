@@ -7,6 +7,8 @@ mod sign_in;
 mod workloads;
 
 pub use directory::{FirstToken, Recovered, Settings, first_start, recover};
+pub use keys::opens_signing_key;
+pub use sign_in::browser_link;
 use utoipa_actix_web::service_config::ServiceConfig;
 
 pub fn routes(config: &mut ServiceConfig) {

@@ -219,11 +219,15 @@ pub(crate) fn visible_versions(
     proof: &Authorized<impl Right>,
     key: &str,
 ) -> Select<version::Entity> {
-    let all = version::Entity::of(proof.tenant())
-        .filter(version::Column::Scope.eq(proof.scope().to_string()))
-        .filter(version::Column::Key.eq(key));
-    if !proof.actor.bounds.admits_skill(key) {
-        return all.filter(Condition::any());
+    versions_in_sight(proof).filter(version::Column::Key.eq(key))
+}
+
+/// As [`visible_versions`], of every name.
+pub(crate) fn versions_in_sight(proof: &Authorized<impl Right>) -> Select<version::Entity> {
+    let mut all = version::Entity::of(proof.tenant())
+        .filter(version::Column::Scope.eq(proof.scope().to_string()));
+    if let Some(keys) = &proof.actor.bounds.skills {
+        all = all.filter(version::Column::Key.is_in(keys));
     }
     if proof.may(Action::Oversee(proof.scope())) {
         return all;

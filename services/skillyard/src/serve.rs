@@ -24,7 +24,7 @@ pub struct Args {
 
 pub fn run(args: &Args, json: bool) -> anyhow::Result<()> {
     skillyard_platform::run(&args.platform, async {
-        let listener = Listener::bind(&args.platform)?;
+        let listener = Listener::bind(&args.platform, None)?;
         let platform = Platform::open(&args.platform, &listener.local_url).await?;
         // Before the first start, whose token would be lost if a later step failed.
         let store = args.store.open(|| platform.blob_folder(&args.platform))?;
@@ -32,10 +32,14 @@ pub fn run(args: &Args, json: bool) -> anyhow::Result<()> {
         let registry = Registry::open(&platform, store, &args.registry).await?;
         let first_token = skillyard_auth::first_start(&platform, &args.auth).await?;
         let signed_in = sign_in(&listener, &first_token);
+        let link = match first_token.made_now() {
+            Some(token) => Some(skillyard_auth::browser_link(&platform, token).await?.url),
+            None => None,
+        };
         if json {
-            report(&platform, &first_token, signed_in)?;
+            report(&platform, &first_token, signed_in, link)?;
         } else {
-            greet(&platform, &first_token, signed_in)?;
+            greet(&platform, &first_token, signed_in, link)?;
         }
         listener
             .serve(platform, move |config| {
@@ -58,23 +62,36 @@ fn sign_in(listener: &Listener, first_token: &FirstToken) -> bool {
     })
 }
 
-fn report(platform: &Platform, first_token: &FirstToken, signed_in: bool) -> io::Result<()> {
+fn report(
+    platform: &Platform,
+    first_token: &FirstToken,
+    signed_in: bool,
+    link: Option<String>,
+) -> io::Result<()> {
     let token = match first_token {
         FirstToken::Generated(secret) => Some(secret.expose_secret()),
         _ => None,
     };
-    let started =
-        serde_json::json!({ "url": url(platform), "signed_in": signed_in, "token": token });
+    let started = serde_json::json!({ "url": url(platform), "signed_in": signed_in, "token": token, "link": link });
     writeln!(io::stdout(), "{started}")
 }
 
-fn greet(platform: &Platform, first_token: &FirstToken, signed_in: bool) -> io::Result<()> {
+fn greet(
+    platform: &Platform,
+    first_token: &FirstToken,
+    signed_in: bool,
+    link: Option<String>,
+) -> io::Result<()> {
     let (mut out, url, program) = (io::stdout().lock(), url(platform), program());
     writeln!(out, "Skillyard is running at {url}")?;
     if let Some(folder) = platform.embedded_folder() {
         writeln!(out, "Its data is in {}", folder.display())?;
     }
     first_token.announce(&mut out)?;
+    match link {
+        Some(link) => writeln!(out, "This link opens the web catalog, once:\n\n  {link}\n")?,
+        None => writeln!(out, "`{program} open` opens the web catalog")?,
+    }
     match first_token {
         _ if signed_in => writeln!(out, "You are signed in as `admin`. In another terminal:\n")?,
         FirstToken::Local { file, .. } => {

@@ -18,12 +18,14 @@ mod measure;
 mod nginx;
 mod openai4s;
 mod process;
+mod python;
 mod queries;
 mod recall;
 mod report;
 mod search;
 mod server;
 mod tarball;
+mod web;
 mod wrk;
 
 use std::path::PathBuf;
@@ -44,9 +46,9 @@ fn main() -> Result<()> {
     ensure!(
         matches!(
             only.as_deref(),
-            None | Some("compute" | "install" | "recall" | "search")
+            None | Some("compute" | "install" | "python" | "recall" | "search" | "web")
         ),
-        "SKILLYARD_BENCH_ONLY can only be `compute`, `install`, `recall` or `search`"
+        "SKILLYARD_BENCH_ONLY can only be `compute`, `install`, `python`, `recall`, `search` or `web`"
     );
     let wanted = |part| only.as_deref().is_none_or(|only| only == part);
     if wanted("search") {
@@ -80,8 +82,14 @@ fn main() -> Result<()> {
     if wanted("install") {
         println!("{}", install::run(&bench)?);
     }
+    if wanted("python") {
+        println!("{}", python::run(&bench)?);
+    }
     if wanted("recall") {
         println!("{}", recall::run(&bench)?);
+    }
+    if wanted("web") {
+        println!("{}", web::run(&bench)?);
     }
     if wanted("search") {
         print!("{}", search::run(&bench)?);

@@ -189,7 +189,7 @@ fn only_the_browser_that_started_a_sign_in_finishes_it() {
             .collect::<Vec<_>>()
     );
     let session = between(&cookies, "skillyard_session=", "\"");
-    for attribute in ["HttpOnly", "SameSite=Lax", "Path=/auth/default;"] {
+    for attribute in ["HttpOnly", "SameSite=Lax", "Path=/;"] {
         assert!(session.contains(attribute), "{session}");
     }
     // The provider takes a code once.

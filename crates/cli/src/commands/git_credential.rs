@@ -99,7 +99,7 @@ fn set_up(scope: Option<Scope>, ctx: &Context) -> Result<()> {
     configure(&["--add", &helper, &format!("!{program} git-credential")])?;
 
     let url = format!("{base}/{repository}");
-    let clients = clients(&repository, &shell_word(&url));
+    let clients = repository.clients(&shell_word(&url));
     let listed = clients.iter().map(
         |(client, note, commands)| json!({ "client": client, "note": note, "commands": commands }),
     );
@@ -124,43 +124,4 @@ fn configure(args: &[&str]) -> Result<()> {
         return Err(failed(String::from_utf8_lossy(&output.stderr).trim()).into());
     }
     Ok(())
-}
-
-/// Each client, what to know about it, and the commands that add the repository to it.
-fn clients(
-    repository: &GitRepository,
-    url: &str,
-) -> [(&'static str, &'static str, Vec<String>); 4] {
-    let plugin = format!("{}@{}", repository.plugin(), repository.marketplace());
-    let claude = "DISABLE_TELEMETRY=1 DISABLE_ERROR_REPORTING=1 claude plugin";
-    let codex = "codex -c analytics.enabled=false plugin";
-    let gemini = "GEMINI_TELEMETRY_ENABLED=false gemini";
-    [
-        (
-            "Claude Code",
-            "every skill, as one plugin",
-            vec![
-                format!("{claude} marketplace add {url}"),
-                format!("{claude} install {plugin}"),
-            ],
-        ),
-        (
-            "Codex",
-            "every skill, as one plugin",
-            vec![
-                format!("{codex} marketplace add {url}"),
-                format!("{codex} add {plugin}"),
-            ],
-        ),
-        (
-            "Gemini CLI",
-            "it ignores helpers, so put a token in ~/.netrc; also set privacy.usageStatisticsEnabled to false",
-            vec![format!("{gemini} extensions install {url}")],
-        ),
-        (
-            "skills",
-            "pick skills and agents",
-            vec![format!("DO_NOT_TRACK=1 npx skills add {url}")],
-        ),
-    ]
 }

@@ -15,6 +15,11 @@ pub(crate) use yaml::{Fields, parse as parse_yaml};
 use crate::Refusal;
 use crate::text::{line_number, one_line, without_bom};
 
+/// The end of a Markdown text that follows its frontmatter; all of it, if that is never closed.
+pub fn body_of(text: &str) -> &str {
+    Layout::of(text).map_or(text, |layout| layout.body)
+}
+
 /// Well past the specification's limit, which is only a warning.
 pub(crate) const MAX_DESCRIPTION_CHARS: usize = 4096;
 /// The most that the specification allows.

@@ -30,7 +30,11 @@ pub struct Settings {
 /// What this start knows of the first administrator's token.
 pub enum FirstToken {
     /// It is kept in the data folder, and still in force.
-    Local { secret: SecretString, file: PathBuf },
+    Local {
+        secret: SecretString,
+        file: PathBuf,
+        is_new: bool,
+    },
     /// It was made just now and is kept nowhere.
     Generated(SecretString),
     /// The operator has it.
@@ -38,6 +42,19 @@ pub enum FirstToken {
 }
 
 impl FirstToken {
+    /// The token, if this start made it.
+    pub fn made_now(&self) -> Option<&SecretString> {
+        match self {
+            Self::Local {
+                secret,
+                is_new: true,
+                ..
+            }
+            | Self::Generated(secret) => Some(secret),
+            Self::Local { .. } | Self::Elsewhere => None,
+        }
+    }
+
     /// Shows a token that would otherwise be lost.
     pub fn announce(&self, out: &mut impl io::Write) -> io::Result<()> {
         match self {
@@ -74,7 +91,11 @@ pub async fn first_start(platform: &Platform, settings: &Settings) -> anyhow::Re
         (None, Some(file)) => {
             // Before the commit, so that a crash cannot leave a database that nobody can enter.
             keep_secret(&secret, &file)?;
-            FirstToken::Local { secret, file }
+            FirstToken::Local {
+                secret,
+                file,
+                is_new: true,
+            }
         }
     };
     write.commit().await?;
@@ -122,7 +143,11 @@ async fn kept_token(platform: &Platform, file: PathBuf) -> anyhow::Result<FirstT
         .await
         .is_ok();
     Ok(if in_force {
-        FirstToken::Local { secret, file }
+        FirstToken::Local {
+            secret,
+            file,
+            is_new: false,
+        }
     } else {
         FirstToken::Elsewhere
     })

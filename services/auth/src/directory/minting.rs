@@ -79,7 +79,7 @@ pub(super) async fn add_minted(
     new: NewCredential<'_>,
     lifetime: Option<Timestamp>,
 ) -> ApiResult<String> {
-    let ancestors = ancestry(write, &caller.token.id).await?;
+    let ancestors = ancestry(write, &caller.credential().id).await?;
     let parent = ancestors.first().filter(|asking| delegates(asking));
     if parent.is_some() && ancestors.len() > MAX_ANCESTORS {
         return Err(ApiError::forbidden(format_args!(

@@ -44,7 +44,7 @@ pub(crate) async fn list_tokens(
     page: Query<Page>,
 ) -> ApiResult<Json<TokenList>> {
     let owner = owner.user.as_ref().unwrap_or(proof.user());
-    let sees_all = speaks_for_its_user(&proof).await?;
+    let sees_all = speaks_for_its_user(&proof);
     if owner != proof.user() {
         require(&proof.actor, Action::OverseeTenant, proof.scope())?;
         if !sees_all {
@@ -61,7 +61,7 @@ pub(crate) async fn list_tokens(
             .limit(page.rows_to_fetch());
         page.of_fetched(rows.all(proof.reader()).await?)
     } else {
-        page.of(family(proof.reader(), proof.tenant(), &proof.token.id).await?)
+        page.of(family(proof.reader(), proof.tenant(), &proof.credential().id).await?)
     };
     Ok(Json(TokenList {
         tokens: rows.into_iter().map(describe).collect(),
@@ -69,20 +69,16 @@ pub(crate) async fn list_tokens(
     }))
 }
 
-async fn speaks_for_its_user(proof: &Authorized<SignedIn>) -> ApiResult<bool> {
+fn speaks_for_its_user(proof: &Authorized<SignedIn>) -> bool {
     if proof.actor.is_agent() || !proof.actor.bounds.is_unlimited() {
-        return Ok(false);
+        return false;
     }
-    Ok(match proof.token.form {
+    let credential = proof.credential();
+    match credential.form {
         TokenForm::SignIn | TokenForm::Browser => true,
         TokenForm::Trust | TokenForm::Link => false,
-        TokenForm::Api => in_force(proof.tenant())
-            .filter(token::Column::Id.eq(&*proof.token.id))
-            .filter(token::Column::Parent.is_null())
-            .one(proof.reader())
-            .await?
-            .is_some(),
-    })
+        TokenForm::Api => credential.parent.is_none(),
+    }
 }
 
 fn describe(row: token::Model) -> TokenInfo {

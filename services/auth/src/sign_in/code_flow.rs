@@ -1,4 +1,4 @@
-//! A browser's way to the provider and back. It is the only way to a browser session.
+//! A browser's way to the provider and back.
 
 use std::time::Duration;
 
@@ -9,6 +9,7 @@ use actix_web::{
 use serde::{Deserialize, Serialize};
 use skillyard_db::now;
 use skillyard_domain::{TenantId, Timestamp};
+use skillyard_page::cookie;
 use skillyard_platform::{ApiError, Platform, note_failed_sign_in};
 use url::Url;
 
@@ -34,7 +35,7 @@ impl Sealed for Attempt {
     const PURPOSE: &str = "sign-in attempt";
 }
 
-/// Sends the browser to the provider. `return_to` is a page's own link, never a caller's text.
+/// Sends the browser to the provider. `return_to` must be one of our own pages.
 pub(super) async fn begin(platform: &Platform, tenant: &TenantId, return_to: Url) -> PageResult {
     let row = settings::of(platform.db.reader(), tenant).await?;
     let (url, challenge) = provider::authorize(platform, &row).await?;
@@ -44,8 +45,8 @@ pub(super) async fn begin(platform: &Platform, tenant: &TenantId, return_to: Url
         expires_at: from_now(LIFETIME),
     };
     let sealed = attempt.seal(platform, tenant)?;
-    Ok(page::redirect(&url)
-        .cookie(session::cookie(platform, tenant, COOKIE, &sealed, LIFETIME))
+    Ok(page::redirect(url.as_str())
+        .cookie(cookie(platform, COOKIE, &sealed, LIFETIME))
         .finish())
 }
 
@@ -84,14 +85,8 @@ pub(super) async fn finish_sign_in(
         .await
         .inspect_err(|_| note_failed_sign_in(&request))?;
     let (user, write) = identities::admit(&platform, &tenant, &person).await?;
-    Ok(page::redirect(&attempt.return_to)
-        .cookie(session::start(&platform, write, &user).await?)
-        .cookie(session::cookie(
-            &platform,
-            &tenant,
-            COOKIE,
-            "",
-            Duration::ZERO,
-        ))
+    Ok(page::redirect(attempt.return_to.as_str())
+        .cookie(session::start(&platform, write, session::credential(&user)).await?)
+        .cookie(cookie(&platform, COOKIE, "", Duration::ZERO))
         .finish())
 }

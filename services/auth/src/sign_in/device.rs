@@ -15,6 +15,7 @@ use serde::{Deserialize, Serialize};
 use skillyard_api::code;
 use skillyard_db::{TenantTable, Text, insert_new, now};
 use skillyard_domain::TenantId;
+use skillyard_page::Session;
 use skillyard_platform::{ApiError, ApiResult, Platform, note_failed_sign_in, token::hash};
 use url::Url;
 use utoipa::{IntoParams, ToSchema};
@@ -22,7 +23,7 @@ use utoipa::{IntoParams, ToSchema};
 use super::{
     code_flow, from_now, link, millis, new_secret,
     page::{self, PageResult},
-    session::{Session, Submitted},
+    session::{self, Submitted},
     settings,
     tables::device_code::{self, Column},
     too_many,
@@ -120,7 +121,8 @@ pub(super) async fn device_page(
     let user_code = typed.user_code.as_deref().map(normalized);
     let user_code = user_code.as_deref();
     let mut action = link_with(&platform, &tenant, &["device"], user_code);
-    let Some(session) = Session::of(&platform, &tenant, &request).await? else {
+    let session = session::of(&platform, &tenant, &request).await?;
+    let Some(session) = session.filter(is_from_provider) else {
         return code_flow::begin(&platform, &tenant, action).await;
     };
     if let Some(user_code) = user_code {
@@ -149,7 +151,10 @@ pub(super) async fn decide_device(
     request: HttpRequest,
     form: Form<Submitted>,
 ) -> PageResult {
-    let session = Session::submitting(&platform, &tenant, &request, &form).await?;
+    let session = session::submitting(&platform, &tenant, &request, &form).await?;
+    if !is_from_provider(&session) {
+        return Err(ApiError::forbidden("sign in through your identity provider first").into());
+    }
     platform.sign_in_allowed(&request)?;
     let user_code = normalized(typed.user_code.as_deref().unwrap_or_default());
     let decided = device_code::Entity::update_many()
@@ -164,6 +169,11 @@ pub(super) async fn decide_device(
         (_, false) => ("Denied", "Nothing was signed in."),
     };
     page::notice(title, Some(&session), text)
+}
+
+/// A login has none of an API token's limits, and outlasts it.
+fn is_from_provider(session: &Session) -> bool {
+    session.proof.token.parent.is_none()
 }
 
 fn undecided(tenant: &TenantId, user_code: &str) -> Condition {

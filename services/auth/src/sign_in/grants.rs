@@ -13,6 +13,7 @@ use secrecy::{ExposeSecret, SecretString};
 use serde::{Deserialize, Serialize};
 use skillyard_db::{DbErr, TenantTable, Text, now};
 use skillyard_domain::{Channel, Scope, TenantId, TokenForm, TokenKind, UserId};
+use skillyard_page::in_force;
 use skillyard_platform::{
     ApiError, ApiResult, Authorized, Platform, jwt::Audience, note_failed_sign_in,
     rights::SignedIn, token::hash,
@@ -21,7 +22,6 @@ use utoipa::ToSchema;
 
 use super::{
     from_now, page, refresh,
-    session::in_force,
     tables::{device_code, sign_in},
 };
 use crate::{

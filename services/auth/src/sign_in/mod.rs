@@ -1,9 +1,11 @@
-//! Signing people in through their tenant's OpenID Connect provider: in a browser, and from there
-//! on the command line.
+//! Signing people in: in a browser, through their tenant's OpenID Connect provider or with a token,
+//! and from the provider on the command line.
 
+mod by_token;
 mod code_flow;
 mod confirm;
 mod device;
+mod front_door;
 mod grants;
 mod groups;
 mod identities;
@@ -16,6 +18,7 @@ mod tables;
 
 use std::time::Duration;
 
+pub use by_token::browser_link;
 pub(crate) use identities::{can_sign_in, user_of};
 use secrecy::SecretString;
 use serde::{Serialize, de::DeserializeOwned};
@@ -32,6 +35,11 @@ pub(crate) fn routes(config: &mut ServiceConfig) {
         .service(settings::show_sign_in)
         .service(settings::remove_sign_in)
         .service(identities::link_identity)
+        .service(front_door::sign_in_page)
+        .service(front_door::sign_in_by_token)
+        .service(front_door::sign_in_by_provider)
+        .service(by_token::create_browser_link)
+        .service(by_token::enter_by_link)
         .service(code_flow::finish_sign_in)
         .service(session::account_page)
         .service(session::sign_out)
@@ -75,16 +83,16 @@ trait Sealed: Serialize + DeserializeOwned {
 
     fn seal(&self, platform: &Platform, tenant: &TenantId) -> ApiResult<String> {
         let plain = serde_json::to_vec(self).map_err(ApiError::internal)?;
-        platform.secrets.seal(tenant, Self::PURPOSE, &plain)
+        platform.keys.auth.seal(tenant, Self::PURPOSE, &plain)
     }
 
     /// For what a browser gives back.
     fn open(platform: &Platform, tenant: &TenantId, sealed: &str) -> Option<Self> {
-        serde_json::from_slice(&platform.secrets.open(tenant, Self::PURPOSE, sealed)?).ok()
+        serde_json::from_slice(&platform.keys.auth.open(tenant, Self::PURPOSE, sealed)?).ok()
     }
 
     fn open_stored(platform: &Platform, tenant: &TenantId, sealed: &str) -> ApiResult<Self> {
-        let secrets = &platform.secrets;
+        let secrets = &platform.keys.auth;
         // The parser's error might quote the value.
         serde_json::from_slice(&secrets.open_stored(tenant, Self::PURPOSE, sealed)?)
             .map_err(|_| ApiError::internal(format_args!("a stored {} is damaged", Self::PURPOSE)))

@@ -71,7 +71,8 @@ pub(super) async fn rotate(
             .one(platform.db.reader())
     };
     let token_id = find().await?.ok_or(InvalidGrant)?.token_id;
-    let holder = session::in_force(platform.holder_of(tenant, &token_id, Channel::Api).await)?;
+    let holder =
+        skillyard_page::in_force(platform.holder_of(tenant, &token_id, Channel::Api).await)?;
     let holder = holder.ok_or(InvalidGrant)?;
 
     let salt = new_secret()?;

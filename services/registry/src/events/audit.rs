@@ -5,7 +5,7 @@ use actix_web::{
     web::{Json, Query},
 };
 use sea_orm::{
-    ColumnTrait, Condition, FromQueryResult, QueryFilter, QueryOrder, QuerySelect,
+    ColumnTrait, Condition, FromQueryResult, Order, QueryFilter, QueryOrder, QuerySelect,
     sea_query::LikeExpr,
 };
 use serde::Deserialize;
@@ -34,6 +34,9 @@ struct Keyset {
     offset: i64,
     /// Entries a page, up to 1,000.
     limit: Option<i64>,
+    /// Go from the end of the log towards its start.
+    #[serde(default)]
+    newest_first: bool,
 }
 
 /// Plain text throughout, so that a damaged row reaches whoever verifies the log.
@@ -48,7 +51,7 @@ struct Row {
     chain: String,
 }
 
-/// List the entries of the tenant's log, oldest first.
+/// List the entries of the tenant's log, oldest first unless told otherwise.
 #[utoipa::path(tag = "events", params(AuditFilter, Keyset), responses((status = 200, body = AuditPage)))]
 #[get("/api/v1/audit")]
 pub(super) async fn list_audit(
@@ -57,24 +60,29 @@ pub(super) async fn list_audit(
     page: Query<Keyset>,
 ) -> ApiResult<Json<AuditPage>> {
     let limit = page.limit.unwrap_or(DEFAULT_LIMIT).clamp(1, MAX_LIMIT) as usize;
-    let after = page.offset.max(0);
-    let window_end = after.saturating_add(WINDOW);
-    let select = event::Entity::of(proof.tenant())
-        .filter(event::Column::Sequence.gt(after))
-        .filter(event::Column::Sequence.lte(window_end))
-        .filter(condition(&filter, &proof)?)
-        .order_by_asc(event::Column::Sequence)
-        .limit(limit as u64 + 1);
-
     let snapshot = proof.db().snapshot().await?;
     let head = tenant::Entity::of(proof.tenant()).one(&snapshot).await?;
     let head = head.ok_or_else(|| ApiError::no_such("tenant", proof.tenant()))?;
+    // The sequences after the first of these, and up to the second.
+    let (order, after, last) = match (page.newest_first, page.offset.max(0)) {
+        (false, after) => (Order::Asc, after, after.saturating_add(WINDOW)),
+        (true, 0) => (Order::Desc, head.sequence - WINDOW, head.sequence),
+        (true, before) => (Order::Desc, before - 1 - WINDOW, before - 1),
+    };
+    let select = event::Entity::of(proof.tenant())
+        .filter(event::Column::Sequence.gt(after))
+        .filter(event::Column::Sequence.lte(last))
+        .filter(condition(&filter, &proof)?)
+        .order_by(event::Column::Sequence, order)
+        .limit(limit as u64 + 1);
     let mut rows = select.into_model::<Row>().all(&snapshot).await?;
     let covered = if rows.len() > limit {
         rows.truncate(limit);
         rows.last().map(|row| row.sequence)
+    } else if page.newest_first {
+        (after > 0).then_some(after + 1)
     } else {
-        (window_end < head.sequence).then_some(window_end)
+        (last < head.sequence).then_some(last)
     };
     Ok(Json(AuditPage {
         events: rows.into_iter().map(entry).collect(),

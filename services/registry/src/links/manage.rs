@@ -57,9 +57,9 @@ pub(super) async fn create_link(
     make_room(&write, &scope).await?;
     // A link ends with the token that made it, so a stolen token leaves nothing behind. A browser
     // is the person's own hand, and its sign-in is short.
-    let parent = Some(&proof.token).filter(|asking| asking.form != TokenForm::Browser);
+    let parent = Some(proof.credential()).filter(|asking| asking.form != TokenForm::Browser);
     let asked = write.at() + lifetime;
-    let latest = parent.and_then(|parent| parent.expires_at);
+    let latest = parent.as_ref().and_then(|parent| parent.expires_at);
     let token = token::Model {
         tenant: Text(tenant.clone()),
         id: new_id(),

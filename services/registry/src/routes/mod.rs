@@ -38,8 +38,10 @@ pub fn routes(config: &mut ServiceConfig, registry: &Data<Registry>) {
         .service(fixed("/api/v1/builtin/skills", Scope::Builtin))
         .configure(crate::search::routes)
         .service(view::routes::list_view)
+        .service(view::catalog::browse_view)
         .service(view::routes::load_skill)
         .service(view::routes::resolve_name)
+        .service(view::imports::list_imports)
         .service(view::routes::read_skill_file)
         .service(view::switches::set_switch)
         .configure(crate::prompt::routes)
@@ -85,7 +87,9 @@ pub fn routes(config: &mut ServiceConfig, registry: &Data<Registry>) {
         .service(tenant::show_policy)
         .service(tenant::set_policy)
         .service(tenant::show_quota)
-        .service(tenant::set_quota);
+        .service(tenant::set_quota)
+        // Pages are no part of the API's description.
+        .map(|config| config.configure(skillyard_web::routes));
 }
 
 /// What every scope serves. Routes are tried in order, so the most used come first.
@@ -96,6 +100,8 @@ fn skills(config: &mut ServiceConfig) {
         .service(read::list_skills)
         .service(read::history)
         .service(read::diff)
+        .service(read::show_checks)
+        .service(crate::usage::daily::show_uses)
         .service(put::put_skill)
         .service(lifecycle::rollback)
         .service(lifecycle::activate)
@@ -108,10 +114,10 @@ fn skills(config: &mut ServiceConfig) {
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Path)]
-struct Named {
+pub(crate) struct Named {
     /// A skill's name, or `collection:ID`.
     #[param(value_type = String)]
-    name: ItemName,
+    pub name: ItemName,
 }
 
 /// The answer to a write: 202 if it waits for an administrator, else `done`.

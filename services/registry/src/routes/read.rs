@@ -6,13 +6,18 @@ use actix_web::{
     web::{Data, Json, Path, Query},
 };
 use serde::Deserialize;
-use skillyard_api::{Detail, Diff, History, ListFilter, SkillList};
+use skillyard_api::{Checks, Detail, Diff, History, ListFilter, SkillList};
 use skillyard_domain::{ItemName, VersionRef};
 use skillyard_platform::{ApiError, Authorized, Page, rights::Read};
+use skillyard_skill::Warning;
 use utoipa::IntoParams;
 
 use super::Named;
-use crate::{Registry, error::Result, view::listing};
+use crate::{
+    Registry,
+    error::{Result, the_only},
+    view::listing,
+};
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
@@ -165,4 +170,33 @@ pub(super) async fn diff(
             .diff(&proof, Some(from.content()), Some(to.content()))
             .await?,
     ))
+}
+
+/// Say what makes a version code, and what today's checks and scanning find in it.
+#[utoipa::path(tag = "skills", params(Named, AtVersion), responses((status = 200, body = Checks)))]
+#[get("/{name}/checks")]
+pub(super) async fn show_checks(
+    proof: Authorized<Read>,
+    registry: Data<Registry>,
+    path: Path<Named>,
+    at: Query<AtVersion>,
+) -> Result<Json<Checks>> {
+    let version = registry
+        .locate_to_read(&proof, &path.name, at.version.as_ref())
+        .await?;
+    let (findings, _) = registry.findings(&proof, version.content()).await?;
+    let asked = vec![(path.name.clone(), version.content().clone())];
+    let (code, warnings) = match the_only(registry.inspect_all(&proof, asked).await?)? {
+        Ok(inspection) => (inspection.code, inspection.warnings),
+        // The rules may be stricter than when it was stored.
+        Err(refusal) => (
+            Vec::new(),
+            vec![Warning::new("refused_today", refusal.to_string())],
+        ),
+    };
+    Ok(Json(Checks {
+        code,
+        warnings,
+        findings,
+    }))
 }

@@ -2,6 +2,7 @@
 
 mod costs;
 mod counter;
+pub(crate) mod daily;
 mod table;
 
 pub(crate) use counter::{Usage, Use};

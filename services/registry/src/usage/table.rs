@@ -24,7 +24,7 @@ pub struct Model {
 
 skillyard_db::tenant_table!();
 
-/// Adds the rows to those stored, in one statement, so that replicas lose none of each other's.
+/// Adds the rows to those stored, in the database itself, so that replicas lose none of each other's.
 pub(super) async fn add(db: &Db, rows: &[Model]) -> Result<(), DbErr> {
     let stored = |column: Column| Expr::col((Entity, column));
     let added = |column: Column| Expr::col(("excluded", column));
@@ -36,9 +36,11 @@ pub(super) async fn add(db: &Db, rows: &[Model]) -> Result<(), DbErr> {
         .value(Column::Installs, sum(Column::Installs))
         .value(last, later)
         .to_owned();
+    let transaction = db.writer().begin().await?;
     Entity::insert_many(rows.iter().cloned().map(Model::into_active_model))
         .on_conflict(merge)
-        .exec_without_returning(db.writer())
-        .await
-        .map(drop)
+        .exec_without_returning(&transaction)
+        .await?;
+    super::daily::add(&transaction, rows).await?;
+    transaction.commit().await
 }

@@ -1,6 +1,8 @@
 //! What an agent sees: the one function that builds a caller's view, and what is read through it.
 
+pub(crate) mod catalog;
 mod excerpt;
+pub(crate) mod imports;
 mod listing;
 mod names;
 pub(crate) mod routes;

@@ -11,7 +11,9 @@ use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
 use skillyard_api::code;
 use skillyard_db::{TenantTable, now};
 use skillyard_domain::{Channel, RowId, TenantId};
+use skillyard_page::{Session, Shown, in_force};
 use skillyard_platform::{ApiError, ApiResult, Platform};
+use skillyard_telemetry::in_current_span;
 use url::Url;
 
 use super::{
@@ -23,8 +25,8 @@ use super::{
 };
 use crate::sign_in::{
     Sealed, code_flow, from_now, link,
-    page::{self, PageResult, Shown},
-    session::{Session, Submitted, in_force},
+    page::{self, PageResult},
+    session::{self, Submitted},
     tables::confirmation::{Column, Entity},
 };
 
@@ -55,7 +57,7 @@ pub(super) async fn confirmation_page(
 ) -> PageResult {
     let (tenant, id) = path.into_inner();
     let action = link(&platform, &tenant, &["confirm", id.as_str()]);
-    let Some(session) = Session::of(&platform, &tenant, &http).await? else {
+    let Some(session) = session::of(&platform, &tenant, &http).await? else {
         return code_flow::begin(&platform, &tenant, action).await;
     };
     let request = waiting(&platform, &session, &id).await?;
@@ -86,7 +88,7 @@ pub(super) async fn decide_confirmation(
     form: Form<Submitted>,
 ) -> PageResult {
     let (tenant, id) = path.into_inner();
-    let session = Session::submitting(&platform, &tenant, &http, &form).await?;
+    let session = session::submitting(&platform, &tenant, &http, &form).await?;
     let request = waiting(&platform, &session, &id).await?;
     if !form.agreed {
         claim(&platform, &tenant, &id, false).await?;
@@ -94,7 +96,9 @@ pub(super) async fn decide_confirmation(
     }
     let relay = Relay::acting_as(&platform, &session.proof).await?;
     // In a task of its own, so that a browser that goes away does not lose the answer.
-    let done = rt::spawn(carry_out(platform, tenant, id, relay, request));
+    let done = rt::spawn(in_current_span(carry_out(
+        platform, tenant, id, relay, request,
+    )));
     let result = done.await.map_err(ApiError::internal)??;
     let title = if result.error.is_none() {
         "Done"

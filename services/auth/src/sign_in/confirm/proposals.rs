@@ -5,10 +5,10 @@ use std::collections::HashSet;
 use serde::Deserialize;
 use skillyard_api::{Decide, FileDiff, FileStatus, Proposal, ProposalDetail, ProposalList};
 use skillyard_domain::Change;
+use skillyard_page::Shown;
 use skillyard_platform::{ApiError, ApiResult};
 
 use super::{relay::Relay, request::Request};
-use crate::sign_in::page::Shown;
 
 const MAX_PROPOSALS: usize = 5000;
 /// How many proposals a page shows the content of, and how much text in all.

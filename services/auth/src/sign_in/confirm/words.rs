@@ -1,10 +1,10 @@
 //! A request, in words that a person can judge.
 
 use serde_json::Value;
+use skillyard_page::Shown;
 use skillyard_platform::token;
 
 use super::request::Request;
-use crate::sign_in::page::Shown;
 
 const GIVES_ACCESS: &str =
     "This gives someone or something access. Go on only if you asked for it yourself.";
@@ -63,6 +63,10 @@ fn summary(request: &Request) -> (String, Option<&'static str>) {
         )),
         ("DELETE", ["links", id]) => plain(format!("Revoke the link {id}")),
         ("POST", ["tenants"]) => access(format!("Create the tenant {}", field("id"))),
+        ("PATCH", ["tenants", tenant]) => access(format!("Suspend or resume the tenant {tenant}")),
+        ("DELETE", ["tenants", tenant]) => plain(format!(
+            "Erase the tenant {tenant} with all that it holds, for good"
+        )),
         ("PUT", ["quotas", tenant]) => plain(format!("Set the quota of the tenant {tenant}")),
         ("POST", ["users"]) => access(format!("Create the user {}", field("id"))),
         ("PATCH", ["users", user]) => access(format!("Change the standing of the user {user}")),

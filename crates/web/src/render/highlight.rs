@@ -1,0 +1,100 @@
+//! Colouring source text by classes, which a strict content security policy allows.
+
+use std::{
+    fmt::Write,
+    sync::LazyLock,
+    time::{Duration, Instant},
+};
+
+use syntect::{
+    easy::ScopeRegionIterator,
+    parsing::{ParseState, Scope, ScopeStack, SyntaxSet},
+};
+
+use crate::words::Prose;
+
+/// Grammars backtrack, so past either of these the rest of a text stays plain.
+const MAX_LINE_BYTES: usize = 1000;
+const TIME_FOR_A_PAGE: Duration = Duration::from_secs(2);
+
+static GRAMMARS: LazyLock<SyntaxSet> = LazyLock::new(SyntaxSet::load_defaults_newlines);
+
+/// The innermost scope that is one of these gives the class.
+static CLASSES: LazyLock<Vec<(Scope, &str)>> = LazyLock::new(|| {
+    let classes = [
+        ("comment", "c"),
+        ("string", "s"),
+        ("constant", "n"),
+        ("keyword.operator", ""),
+        ("keyword", "k"),
+        ("storage", "k"),
+        ("entity.name", "f"),
+        ("support", "f"),
+    ];
+    let parsed = classes.into_iter();
+    parsed
+        .filter_map(|(scope, class)| Some((Scope::new(scope).ok()?, class)))
+        .collect()
+});
+
+/// Blocks. One serves a whole page.
+pub(crate) struct Highlighter {
+    deadline: Instant,
+    state: Option<(ParseState, ScopeStack)>,
+}
+
+impl Highlighter {
+    pub fn new() -> Self {
+        Self {
+            deadline: Instant::now() + TIME_FOR_A_PAGE,
+            state: None,
+        }
+    }
+
+    /// Starts a text, by the name or the extension of its language. An unknown one stays plain.
+    pub fn start(&mut self, language: &str) {
+        // Markdown's grammar brings in most of the others, and prose gains little by it.
+        let is_prose = matches!(language, "" | "md" | "markdown" | "txt" | "text");
+        let grammar = (!is_prose).then(|| GRAMMARS.find_syntax_by_token(language));
+        self.state = grammar
+            .flatten()
+            .map(|it| (ParseState::new(it), ScopeStack::new()));
+    }
+
+    /// The next line, given without its line feed, as HTML.
+    pub fn line(&mut self, line: &str) -> String {
+        if line.len() > MAX_LINE_BYTES || Instant::now() > self.deadline {
+            self.state = None;
+        }
+        self.coloured(line).unwrap_or_else(|| line.revealed())
+    }
+
+    fn coloured(&mut self, line: &str) -> Option<String> {
+        let ((parser, stack), line) = (self.state.as_mut()?, format!("{line}\n"));
+        let (steps, mut html) = (parser.parse_line(&line, &GRAMMARS).ok()?, String::new());
+        for (text, step) in ScopeRegionIterator::new(&steps, &line) {
+            stack.apply(step).ok()?;
+            let text = text.trim_end_matches('\n').revealed();
+            let mut scopes = stack.as_slice().iter().rev();
+            match scopes.find_map(|scope| CLASSES.iter().find(|(own, _)| own.is_prefix_of(*scope)))
+            {
+                Some((_, class)) if !class.is_empty() && !text.is_empty() => {
+                    write!(html, r#"<span class="{class}">{text}</span>"#).ok()?;
+                }
+                _ => html += &text,
+            }
+        }
+        Some(html)
+    }
+}
+
+pub(crate) fn extension(path: &str) -> &str {
+    path.rsplit_once('.').unwrap_or_default().1
+}
+
+/// Each line of a file, as HTML. Blocks.
+pub(crate) fn listing(path: &str, text: &str) -> Vec<String> {
+    let mut highlighter = Highlighter::new();
+    highlighter.start(extension(path));
+    text.lines().map(|line| highlighter.line(line)).collect()
+}
