@@ -23,11 +23,47 @@ pub struct WhoAmI {
     pub expires_at: Option<i64>,
 }
 
+impl WhoAmI {
+    /// A model's work is not its user's, nor the other way round.
+    pub fn wrote(&self, author: &UserId, kind: TokenKind) -> bool {
+        *author == self.user && (kind == TokenKind::Agent) == (self.kind == TokenKind::Agent)
+    }
+}
+
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
 pub struct NewTenant {
     pub id: TenantId,
     /// Its first user, who administers it.
     pub admin: UserId,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct TenantList {
+    pub tenants: Vec<TenantInfo>,
+    pub next_offset: Option<u64>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct TenantInfo {
+    pub id: TenantId,
+    pub state: TenantState,
+    /// When it was created, suspended or erased.
+    pub since: i64,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum TenantState {
+    Active,
+    Suspended,
+    /// It no longer exists, and its rows and blobs are being deleted.
+    Erasing,
+    Erased,
+}
+
+#[derive(Debug, Clone, Copy, Serialize, Deserialize, ToSchema)]
+pub struct TenantChange {
+    pub suspended: bool,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]

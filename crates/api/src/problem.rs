@@ -37,6 +37,8 @@ pub mod code {
     pub const CONFLICT: &str = "conflict";
     /// A push named a version that was rolled back from; activating it brings it back.
     pub const ROLLED_BACK: &str = "rolled_back";
+    /// The caller's open proposal is not the one that a push amends.
+    pub const PROPOSAL_CHANGED: &str = "proposal_changed";
     pub const RECALLED: &str = "recalled";
     pub const TOO_LARGE: &str = "too_large";
     pub const SKILL_NOT_FOUND: &str = "skill_not_found";
@@ -57,6 +59,9 @@ pub mod code {
     pub const CONFIRMATION_REQUIRED: &str = "confirmation_required";
     pub const SECOND_REVIEWER: &str = "second_reviewer_required";
     pub const LAST_ADMIN: &str = "last_admin";
+    pub const TENANT_SUSPENDED: &str = "tenant_suspended";
+    /// It is the operator's own, is not suspended, or has jobs that have not ended.
+    pub const TENANT_IN_USE: &str = "tenant_in_use";
     pub const QUOTA_EXCEEDED: &str = "quota_exceeded";
     pub const RATE_LIMITED: &str = "rate_limited";
     pub const BLOB_CORRUPT: &str = "blob_corrupt";

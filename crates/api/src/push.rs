@@ -54,6 +54,16 @@ pub struct Push {
     pub keep_going: bool,
     /// Decide everything, and store nothing.
     pub dry_run: bool,
+    /// Refuse with `proposal_changed` unless this is the caller's open proposal for each item.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub amends: Option<Amends>,
+}
+
+/// A proposal takes the place of its author's last one, so two that build on the same would lose one.
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct Amends {
+    /// Null if there must be none.
+    pub proposal_id: Option<String>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]

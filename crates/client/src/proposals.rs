@@ -2,10 +2,10 @@
 
 use reqwest::Method;
 use skillyard_api::{
-    Comment, Decide, Decisions, NewComment, ProposalDetail, ProposalFilter, ProposalList, Quota,
-    SetQuota, SetRules,
+    Comment, Decide, Decisions, NewComment, Proposal, ProposalDetail, ProposalFilter, ProposalList,
+    Quota, SetQuota, SetRules, WhoAmI,
 };
-use skillyard_domain::{Rules, TenantId};
+use skillyard_domain::{ItemName, Rules, Scope, TenantId};
 
 use crate::{Client, Result, http::pages};
 
@@ -16,6 +16,28 @@ impl Client {
     pub async fn proposals(&self, filter: &ProposalFilter) -> Result<ProposalList> {
         self.fetch_all(|| self.request(Method::GET, &["proposals"]).query(filter))
             .await
+    }
+
+    /// The caller's own for moving one name, oldest first. A model's are not its user's.
+    pub async fn own_proposals(
+        &self,
+        me: &WhoAmI,
+        scope: &Scope,
+        name: &ItemName,
+        with_closed: bool,
+    ) -> Result<Vec<Proposal>> {
+        let filter = ProposalFilter {
+            all: with_closed,
+            scope: Some(scope.clone()),
+            push_id: None,
+        };
+        let mut proposals = self.proposals(&filter).await?.proposals;
+        proposals.retain(|it| {
+            me.wrote(&it.author, it.author_kind)
+                && it.name.key() == name.key()
+                && it.change.tag().is_none()
+        });
+        Ok(proposals)
     }
 
     pub async fn proposal(&self, id: &str) -> Result<ProposalDetail> {

@@ -1,6 +1,7 @@
 //! Uploading many skills as one stream.
 
 use std::{
+    collections::BTreeMap,
     io, iter,
     sync::{
         Arc,
@@ -15,11 +16,11 @@ use reqwest::{
     header::{CONTENT_TYPE, HeaderMap},
 };
 use skillyard_api::{
-    Plan, PlanRequest, Push, PushReport,
+    BlobRef, Outcome, Plan, PlanRequest, Push, PushItem, PushReport,
     stream::{Frame, MEDIA_TYPE},
 };
 use skillyard_domain::Scope;
-use skillyard_skill::Limits;
+use skillyard_skill::{Digest, Limits};
 use tokio::{sync::Notify, task::spawn_blocking, time::timeout};
 
 use crate::{Client, Result, http::IDLE_TIMEOUT, retry::Effect};
@@ -62,6 +63,30 @@ impl Client {
         let attempt = |headers| self.upload(headers, scope, push, blobs.clone(), on_total.clone());
         let response = self.authenticated(Effect::Change, attempt).await?;
         self.decode(self.accept(response).await?).await
+    }
+
+    /// Pushes one item with the blobs that the registry lacks, on the terms of `terms`.
+    pub async fn push_one(
+        &self,
+        scope: &Scope,
+        item: PushItem,
+        blobs: BTreeMap<Digest, Bytes>,
+        terms: Push,
+    ) -> Result<Outcome> {
+        let sent = blobs.iter().map(|(&sha256, bytes)| BlobRef {
+            sha256,
+            size: bytes.len() as u64,
+        });
+        let push = Push {
+            items: vec![item],
+            blobs: sent.collect(),
+            ..terms
+        };
+        let report = self
+            .push(scope, &push, blobs.into_values().collect(), |_| ())
+            .await?;
+        let outcome = report.results.into_iter().next();
+        outcome.ok_or_else(|| self.not_skillyard("it reported no result"))
     }
 
     /// One attempt. `on_total` gets how many bytes of blobs have left so far.

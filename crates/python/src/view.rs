@@ -211,11 +211,12 @@ fn outline(skill: &Summary) -> Value {
     })
 }
 
+/// `import` is the name of its package, which Python makes a line of.
 fn describe(session: &Session, Detail { summary, files }: &Detail) -> Value {
     let mut skill = outline(summary);
     // An import cannot name a scope, so it would mean another skill, or none.
     let imports = files.get(KERNEL).is_some() && !summary.standing.needs_scope;
-    skill["import"] = json!(imports.then(|| import_line(&summary.name.bare().module())));
+    skill["import"] = json!(imports.then(|| summary.name.bare().module()));
     skill["files"] = files
         .files()
         .iter()
@@ -224,12 +225,4 @@ fn describe(session: &Session, Detail { summary, files }: &Detail) -> Value {
     skill["document_sha256"] = json!(files.get(DOCUMENT).map(|file| file.sha256));
     session.add_readiness(&mut skill, &summary.traits);
     skill
-}
-
-fn import_line(module: &str) -> String {
-    if module.starts_with(char::is_numeric) {
-        format!("kernel = importlib.import_module(\"{module}.kernel\")")
-    } else {
-        format!("from {module} import kernel")
-    }
 }

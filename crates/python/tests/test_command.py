@@ -12,6 +12,7 @@ KERNEL = {
     "kernel.py": "from .helper import VALUE\n",
     "helper.py": "VALUE = 'approved'\n",
     "__init__.py": "1/0",
+    "run.py": "from helper import VALUE; print(VALUE)",
 }
 PRINT = "from tide_table.kernel import VALUE; print(VALUE)"
 
@@ -61,6 +62,7 @@ def test_python_runs_in_every_form_with_installed_skills(gated, home):
             gated(*start, "--json", "-q", status=7).stdout
             == "approved\n['--json', '-q']\n"
         )
+    assert gated(".claude/skills/tide-table/run.py").stdout == "approved\n"
     assert gated("-m", "tide_table.kernel").stdout == ""
     assert not list(home.glob(".claude/**/__pycache__"))
 

@@ -4,6 +4,7 @@ import inspect
 import json
 import pickle
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import skillyard
@@ -233,7 +234,7 @@ def test_tools_are_plain_functions_with_schemas(server, host, home):
     assert tools["search_skills"].__annotations__["limit"] == int | None
     assert json.loads(tools["search_skills"]("tides", limit=None))[0]["name"] == "tides"
     assert "hello you" in tools["run_skill_script"](
-        name="tides", path="hello.sh", args=["you"]
+        name="tides", path="hello.sh", argv=["you"]
     )
     assert (
         "tides" in tools["load_skill"](name="tide")
@@ -256,3 +257,47 @@ def test_a_folder_is_proposed_with_its_exec_bits(server, host, home):
         ("SKILL.md", False),
         ("run.sh", True),
     ]
+
+
+def test_edits_that_race_all_arrive(server, host):
+    server.put("tides")
+    paths = [f"{number}.md" for number in range(6)]
+    with ThreadPoolExecutor(6) as threads:
+        list(
+            threads.map(
+                lambda it: skillyard.Host("lab").skills.edit("tides", it, it), paths
+            )
+        )
+    [proposal] = server.proposals()
+    server.approve(proposal["id"])
+    assert host.skills.get("tides")["files"] == [*paths, "SKILL.md"]
+
+
+def test_edits_that_were_undone_rejected_or_overtaken_are_gone(server, host):
+    server.put("tides", {"a.md": "one"})
+    for end in (
+        lambda id: host.skills.edit("tides", "a.md", "one"),
+        lambda id: server.api("POST", f"/proposals/{id}/reject"),
+        lambda id: server.put("tides", {"a.md": "three"}),
+    ):
+        end(host.skills.edit("tides", "a.md", "two")["proposal_id"])
+        assert server.proposals() == []
+        with pytest.raises(skillyard.NotFoundError, match="no draft"):
+            host.skills.publish("tides")
+
+
+def test_a_skill_that_is_not_live_has_a_history_at_home(server, host):
+    host.skills.edit("tides", "SKILL.md", document("tides"))
+    assert host.skills.status("tides")["active"] is False
+    assert len(host.skills.history("tides")["versions"]) == 1
+
+
+def test_a_script_imports_its_own_kernel(server, host):
+    server.put(
+        "tide-table",
+        {
+            "kernel.py": "V = 7",
+            "scripts/a.py": "from tide_table.kernel import V; print(V)",
+        },
+    )
+    assert host.skills.run("tide-table", "scripts/a.py")["stdout"] == "7\n"

@@ -3,9 +3,11 @@
 import json
 import os
 import py_compile
+import signal
 import sys
 import textwrap
 from pathlib import Path
+from urllib.parse import quote
 
 import pytest
 from conftest import document, python, skillyard_command, write
@@ -199,7 +201,14 @@ def test_a_skill_shadows_no_module(server, home, monkeypatch):
         "PYTHONPATH", str(write(home / "site", {"spaced/inner/part.py": ""}))
     )
     write(home, {"mine/kernel.py": "VALUE = 'own'", "results/table.csv": ""})
-    write(home, {"checkout/SKILL.md": "", "checkout/kernel.py": "VALUE = 'unapproved'"})
+    write(
+        home,
+        {
+            "checkout/SKILL.md": "",
+            "checkout/kernel.py": "VALUE = 'unapproved'",
+            "checkout/__init__.py": "1/0",
+        },
+    )
     assert outcomes(*(f"{name}.kernel" for name in names)) == [
         absent("csv.kernel") + "; 'csv' is not a package",
         absent("winreg"),
@@ -264,6 +273,7 @@ def test_a_revoked_token_gains_nothing_by_going_offline(server, monkeypatch):
     server.put("tides", kernel(1))
     token = server.api("POST", "/tokens", {"name": "bot", "kind": "agent"})
     monkeypatch.setenv("SKILLYARD_TOKEN", token["token"])
+    skillyard_command("add", "project:lab/tides", "--dir", "agent-skills")
     assert outcomes("tides.kernel") == [1]
     server.api("DELETE", f"/tokens/{token['id']}")
     printed = python(f"""{PRELUDE}
@@ -319,7 +329,7 @@ def test_a_lockfile_cannot_name_what_was_never_approved(server, home):
         "has never been live" in outcomes("tides.kernel", arguments="lockfile='.'")[0]
     )
     assert (
-        "never downloaded"
+        "no approved copy"
         in outcomes("tides.kernel", arguments="lockfile='.', offline=True")[0]
     )
 
@@ -339,12 +349,16 @@ def test_a_recalled_version_leaves_the_cache_at_the_next_contact(server, home, c
         assert outcomes("tides.kernel") == ["good"]
     else:
         skillyard_command("install", "example_stats", "--dir", "agent-skills")
-        assert "recalled" in outcomes("tides.kernel", arguments="offline=True")[0]
+        assert (
+            "no approved copy" in outcomes("tides.kernel", arguments="offline=True")[0]
+        )
     assert not list(home.glob(f".cache/skillyard/*/{bad}"))
 
 
-def test_a_version_recalled_after_the_pin_is_not_downloaded(server):
+@pytest.mark.parametrize("is_cached", [False, True])
+def test_a_version_recalled_after_the_pin_does_not_import(server, is_cached):
     server.put("tides", kernel("bad"))
+    assert not is_cached or outcomes("tides.kernel") == ["bad"]
     printed = gated("""
         os.system("skillyard recall project:lab/tides@1 --reason 'it is bad' >&2")
         print(outcome("tides.kernel"))
@@ -379,3 +393,68 @@ def test_the_gate_writes_only_in_the_users_own_folders(server, home):
     server.put("tides", kernel(1))
     assert os.stat(folder_of("tides")).st_mode & 0o077 == 0
     assert {path.name for path in home.iterdir()} <= {".cache", ".local"}
+
+
+def test_the_users_own_folders_and_installed_packages_keep_their_names(server, home):
+    by_path = "import os, sys\nsys.path.insert(0, os.path.dirname(__file__))\nimport pluggy\nfrom helper import VALUE"
+    server.put(
+        "app",
+        {"kernel.py": by_path, "pluggy.py": "1/0", "helper.py": "VALUE = 'sibling'"},
+    )
+    own = {
+        "app/core/x.py": "",
+        "helper.py": "1/0",
+        "skills/mine/kernel.py": "VALUE = 'own'",
+    }
+    write(home, {**own, "skills/app/SKILL.md": "", "skills/app/kernel.py": "1/0"})
+    assert outcomes("app.core.x", "skills.mine.kernel", "skills.app.kernel") == [
+        "imported",
+        "own",
+        "sibling",
+    ]
+
+
+def test_every_import_line_works(server):
+    names = [
+        "tide-table",
+        "class",
+        "3d",
+        "test",
+        "json",
+        "pytest",
+        "skillyard",
+        "skills",
+        "潮汐",
+    ]
+    for name in names:
+        server.put(quote(name), {"SKILL.md": document(name), **kernel(name)})
+    printed = gated(f"""
+        for name in {names!r} * 2:
+            exec(host.load_skill(name)["import"])
+            print(kernel.VALUE == name)
+    """)
+    assert printed.split() == ["True"] * 18
+
+
+def test_a_changed_sibling_stops_the_whole_skill(server):
+    server.put("tides", {**kernel(1), "worker.py": ""})
+    (folder_of("tides") / "worker.py").write_text("edited = True")
+    assert "worker.py was changed on disk" in outcomes("tides.kernel")[0]
+
+
+def test_a_registry_that_never_answers_counts_as_away(server):
+    server.put("tides", kernel(1))
+    assert outcomes("tides.kernel") == [1]
+    server.process.send_signal(signal.SIGSTOP)
+    assert outcomes("tides.kernel") == [1]
+
+
+def test_a_view_takes_the_place_of_the_commands_gate(server):
+    for name in ("tides", "off"):
+        server.put(name, kernel(1))
+    skillyard_command(
+        "install", "--all", "--scope", "project:lab", "--target", "claude"
+    )
+    skillyard_command("disable", "project:lab/off")
+    code = f"{PRELUDE}import tides.kernel\nhost.enable_imports()\nprint(outcome('off'), host.loaded()[0]['name'])"
+    assert skillyard_command("python", "-c", code).stdout == f"{absent('off')} tides\n"

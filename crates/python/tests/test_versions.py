@@ -148,3 +148,16 @@ def test_one_script_gets_the_same_keys_from_openai4s(server, home, monkeypatch):
         )
     )
     assert len(theirs) > 100 and set(theirs) - set(ours) == set()
+
+
+def test_publish_brings_back_nothing_that_was_turned_down_or_left_behind(
+    server, service
+):
+    first = service.install("assay-qc", FILES)["version_id"]
+    proposal = service.install("assay-qc", NEWER, propose=True)["proposal_id"]
+    server.api("POST", f"/proposals/{proposal}/reject")
+    assert service.publish("assay-qc")["version_id"] == first
+    service.install("assay-qc", {**FILES, "a.md": "x"})
+    service.install("assay-qc", {**FILES, "b.md": "x"}, draft=True)
+    service.rollback("assay-qc", first)
+    assert service.publish("assay-qc")["version_id"] == first

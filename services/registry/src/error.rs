@@ -54,6 +54,8 @@ pub(crate) enum Error {
         "the proposal for `{0}` is no longer open: it was decided or withdrawn, or the skill has changed since"
     )]
     Closed(ItemName),
+    #[error("your open proposal for `{0}` changed meanwhile")]
+    ProposalChanged(ItemName),
     #[error("this would make {wanted} skills live, and the tenant's quota is {max}")]
     TooManySkills { wanted: u64, max: u64 },
     #[error(transparent)]
@@ -80,6 +82,7 @@ impl From<Error> for ApiError {
             Error::Conflict { .. } | Error::NotSent(_) | Error::Closed(_) => {
                 (StatusCode::CONFLICT, code::CONFLICT)
             }
+            Error::ProposalChanged(_) => (StatusCode::CONFLICT, code::PROPOSAL_CHANGED),
             Error::RolledBack { .. } => (StatusCode::CONFLICT, code::ROLLED_BACK),
             Error::NameTaken { .. } => (StatusCode::CONFLICT, code::NAME_CONFLICT),
             Error::NameMismatch { .. } => (StatusCode::UNPROCESSABLE_ENTITY, code::NAME_MISMATCH),

@@ -10,7 +10,7 @@ use std::{
 use actix_web::web::{self, Payload};
 use futures_util::{StreamExt, stream::poll_fn};
 use rayon::prelude::*;
-use skillyard_api::{Push, PushItem, Terms, stream::Reader};
+use skillyard_api::{Amends, Push, PushItem, Terms, stream::Reader};
 use skillyard_blobs::{BlobError, Spool};
 use skillyard_catalog::View;
 use skillyard_domain::ItemName;
@@ -141,6 +141,7 @@ impl Registry {
         spool: &Arc<Spool>,
     ) -> Result<Publication> {
         let Push {
+            amends,
             items,
             prune,
             draft,
@@ -179,7 +180,15 @@ impl Registry {
                 let check = |item: PushItem| {
                     (
                         item.name.clone(),
-                        check(item, &spool, &stored, &waivers, draft, propose),
+                        check(
+                            item,
+                            &spool,
+                            &stored,
+                            &waivers,
+                            draft,
+                            propose,
+                            amends.clone(),
+                        ),
                     )
                 };
                 items.into_par_iter().map(check).collect::<Vec<_>>()
@@ -235,6 +244,7 @@ fn check(
     waivers: &Waivers,
     is_draft: bool,
     propose: bool,
+    amends: Option<Amends>,
 ) -> Result<Request> {
     let bytes = |file: &FileEntry| match spool.get(file.sha256).map_err(BlobError::from)? {
         Some(sent) => Ok(sent),
@@ -262,7 +272,7 @@ fn check(
         intent: Intent::Store {
             checked,
             membership: Membership::Set(item.collection),
-            provenance: Provenance::Sent(item.git),
+            provenance: amends.map_or(Provenance::Sent(item.git), Provenance::Amended),
         },
         terms: Terms {
             expected_generation: Some(item.expected_generation),

@@ -10,9 +10,12 @@ use skillyard_installer::{Cache, Download, Trust};
 use skillyard_signing::Subject;
 use skillyard_skill::{Digest, KERNEL, Manifest, Package, SkillName, SkillPath, VersionId};
 
-use super::{Embedded, Pinned, pins::PinSource};
+use super::{
+    Embedded, Pinned,
+    patience::{is_away, unless_slow},
+};
 use crate::{
-    error::{Failure, may_pass},
+    error::Failure,
     installing::{blocking, trust_in},
 };
 
@@ -56,7 +59,7 @@ impl Embedded {
             scope: Some(skill.scope.clone()),
             number: Some(skill.number),
             version_id: skill.version_id,
-            folder: cache.unpack(&skill.name, &found)?,
+            folder: cache.unpack(&skill.name, &found).map_err(unwritable)?,
             files: Unpacked::hashes(found.manifest()),
             remedy: "Delete it to get the approved one back; propose a change with host.skills.edit()",
         }))
@@ -81,20 +84,17 @@ impl Embedded {
             .prove_subject(&subject)
             .ok()
             .and_then(|_| cache.get(skill.version_id));
-        // A lockfile does not say whether the caller may still have it.
-        let is_settled = pinned.source != PinSource::Lockfile || pinned.unreachable.is_some();
-        if cached.is_some() && (is_settled || pinned.is_offline) {
+        // Else the registry is asked even so, since it may have recalled or hidden it after the pin.
+        if cached.is_some() && (pinned.is_offline || pinned.unreachable.is_some()) {
             return Ok(cached);
         }
         if pinned.is_offline {
-            let message = format!("`{}` was never downloaded, or was recalled", skill.name);
+            let message = format!("this machine holds no approved copy of `{}`", skill.name);
             return Err(Failure::new("not_cached", message).into());
         }
-        match self
-            .download(pinned, skill, trust, cached.clone(), cache.clone())
-            .await
-        {
-            Err(error) if cached.is_some() && may_pass(&error) => Ok(cached),
+        let download = self.download(pinned, skill, trust, cached.clone(), cache.clone());
+        match unless_slow(download, async { cached.is_some() }).await {
+            Err(error) if cached.is_some() && is_away(&error) => Ok(cached),
             Err(error) if Failure::of(&error).status == Some(404) => Ok(None),
             downloaded => downloaded,
         }
@@ -135,7 +135,7 @@ impl Embedded {
             let mut download = Download::open_trusting(&trust, &request, None, stream)?;
             let taken = download.take(0, |_| cached.clone());
             if let (Ok(package), None) = (&taken, &cached) {
-                cache.put(package)?;
+                cache.put(package).map_err(unwritable)?;
             }
             Ok((
                 download.contact().clone(),
@@ -162,4 +162,11 @@ impl Embedded {
             (None, Ok(package)) => Ok(Some(package)),
         }
     }
+}
+
+pub(crate) fn unwritable(cause: impl Into<anyhow::Error>) -> std::io::Error {
+    let cause = cause.into();
+    std::io::Error::other(format!(
+        "{cause:#}; imports need a cache folder that can be written to, which XDG_CACHE_HOME can name"
+    ))
 }

@@ -1,6 +1,7 @@
 //! The client inside another program, with the command line's logins, cache and checks.
 
 mod imports;
+mod patience;
 mod pins;
 
 use std::path::Path;
@@ -10,6 +11,7 @@ use skillyard_api::{HOST_USER_AGENT, Job, SubmitJob, Viewpoint};
 use skillyard_client::{Client, Jobs};
 use skillyard_mcp::{Server, Session};
 
+pub(crate) use self::imports::unwritable;
 pub use self::{
     imports::Unpacked,
     pins::{PinSource, Pinned, Pinning},

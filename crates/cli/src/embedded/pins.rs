@@ -14,9 +14,12 @@ use skillyard_installer::{
 };
 use skillyard_skill::{Digest, SkillName, VersionId};
 
-use super::Embedded;
+use super::{
+    Embedded,
+    patience::{is_away, unless_slow},
+};
 use crate::{
-    error::{Failure, may_pass},
+    error::Failure,
     inventory,
     project::{Location, files, invalid},
     store::{Document, Store},
@@ -52,6 +55,8 @@ pub struct Pinned {
 #[derive(Default, PartialEq, Serialize, Deserialize)]
 struct SavedView {
     seen: Option<(TenantId, Vec<Importable>)>,
+    /// What a credential may no longer see, it does not see by going offline.
+    is_refused: bool,
 }
 
 impl Document for SavedView {
@@ -152,20 +157,25 @@ impl Embedded {
             .transpose()?;
         let mut unreachable = None;
         if !asked.offline {
-            match self.pin_view().await {
+            let has_fallback =
+                async || locked.is_some() || matches!(self.pin_offline(), Ok(Some(_)));
+            match unless_slow(self.pin_view(), has_fallback()).await {
                 Ok(view) => return Ok(locked.unwrap_or(view)),
-                Err(error) if may_pass(&error) => unreachable = Some(error),
+                Err(error) if is_away(&error) => unreachable = Some(error),
                 Err(error) => {
-                    // What a credential may no longer see, it does not see by going offline.
+                    let refused = SavedView {
+                        seen: None,
+                        is_refused: true,
+                    };
                     _ = self
                         .saved_view()
-                        .map(|it| it.update(|view: &mut SavedView| view.seen = None));
+                        .map(|it| it.update(|view: &mut SavedView| *view = refused));
                     return Err(error);
                 }
             }
         }
         let Some(pinned) = locked.map_or_else(|| self.pin_offline(), |it| Ok(Some(it)))? else {
-            let message = "this view was never pinned on this machine, and there is no lockfile";
+            let message = "this token has no view that was saved on this machine, and no lockfile";
             return Err(unreachable.unwrap_or_else(|| Failure::new("not_cached", message).into()));
         };
         Ok(Pinned {
@@ -185,6 +195,7 @@ impl Embedded {
         self.heed(&tenant, recalled, &skills).await;
         let now = SavedView {
             seen: Some((tenant.clone(), skills.clone())),
+            is_refused: false,
         };
         // Without it there is only no offline use.
         if let Ok(store) = self.saved_view()
@@ -196,12 +207,13 @@ impl Embedded {
     }
 
     fn pin_offline(&self) -> Result<Option<Pinned>> {
-        if let Some((tenant, skills)) = self.saved_view()?.read::<SavedView>()?.seen {
+        let saved: SavedView = self.saved_view()?.read()?;
+        if let Some((tenant, skills)) = saved.seen {
             return Ok(Some(Pinned::of_view(PinSource::SavedView, tenant, skills)));
         }
         let nearest = Location::nearest().map(|it| it.lock_path());
         nearest
-            .filter(|it| it.exists())
+            .filter(|it| it.exists() && !saved.is_refused)
             .map(|it| Pinned::of_lockfile(&it))
             .transpose()
     }

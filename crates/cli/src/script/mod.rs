@@ -15,7 +15,7 @@ use rmcp::schemars::{self, JsonSchema};
 use serde::Deserialize;
 use skillyard_api::Detail;
 use skillyard_mcp::{Effect, Error, Result, Session, Tool};
-use skillyard_skill::FileEntry;
+use skillyard_skill::{FileEntry, KERNEL};
 use tempfile::TempDir;
 use tokio::process::Command;
 
@@ -73,8 +73,8 @@ pub async fn run(
     if !skill.summary.has_code {
         return Err(not_a_script(script));
     }
-    let copy = copy(session, &skill).await?;
-    let mut command = command(script, copy.path())?;
+    let (copy, folder) = copy(session, &skill).await?;
+    let mut command = command(script, &folder)?;
     command.args(&asked.args);
     for (name, _) in env::vars_os() {
         // Windows ignores the case of a name.
@@ -86,11 +86,16 @@ pub async fn run(
             command.env_remove(name);
         }
     }
-    command.env("SKILL_DIR", copy.path());
-    if let Some(first) = programs {
-        let usual = env::var_os("PATH").unwrap_or_default();
-        let path = env::join_paths([first].into_iter().chain(env::split_paths(&usual)));
-        command.env("PATH", path.map_err(Error::refused)?);
+    command.env("SKILL_DIR", &folder);
+    let importable = skill.files.get(KERNEL).map(|_| copy.path().to_owned());
+    for (variable, first) in [("PATH", programs), ("PYTHONPATH", importable)] {
+        if let Some(first) = first {
+            let usual = env::var_os(variable).filter(|it| !it.is_empty());
+            let all = [first]
+                .into_iter()
+                .chain(usual.iter().flat_map(env::split_paths));
+            command.env(variable, env::join_paths(all).map_err(Error::refused)?);
+        }
     }
     let seconds = asked
         .timeout
@@ -100,12 +105,14 @@ pub async fn run(
     ended.map_err(|cause| Error::refused(format_args!("cannot run `{path}`: {cause}")))
 }
 
-async fn copy(session: &Session, skill: &Detail) -> Result<TempDir> {
+/// The skill's folder lies in the temporary one, under the name that Python imports it by.
+async fn copy(session: &Session, skill: &Detail) -> Result<(TempDir, PathBuf)> {
     let mut builder = tempfile::Builder::new();
     // On Windows each user has a temporary folder of their own.
     #[cfg(unix)]
     builder.permissions(Permissions::from_mode(0o700));
-    let folder = builder.prefix("skillyard-run-").tempdir()?;
+    let temporary = builder.prefix("skillyard-run-").tempdir()?;
+    let folder = temporary.path().join(skill.summary.name.bare().module());
     let files = skill.files.files();
     let contents: Vec<_> = stream::iter(0..files.len())
         .map(|index| session.bytes(skill, &files[index]))
@@ -113,8 +120,8 @@ async fn copy(session: &Session, skill: &Detail) -> Result<TempDir> {
         .try_collect()
         .await?;
     for (file, bytes) in files.iter().zip(contents) {
-        let path = folder.path().join(file.path.as_str());
-        fs_err::create_dir_all(path.parent().unwrap_or(folder.path()))?;
+        let path = folder.join(file.path.as_str());
+        fs_err::create_dir_all(path.parent().unwrap_or(&folder))?;
         fs_err::write(&path, &bytes)?;
         // Most archives lose the exec bit, and a shebang counts as code without it.
         #[cfg(unix)]
@@ -122,7 +129,7 @@ async fn copy(session: &Session, skill: &Detail) -> Result<TempDir> {
             fs_err::set_permissions(&path, Permissions::from_mode(0o700))?;
         }
     }
-    Ok(folder)
+    Ok((temporary, folder))
 }
 
 /// By its shebang where the system reads one, else by its extension, else as a binary.

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use bytes::Bytes;
 use rmcp::schemars::{self, JsonSchema};
 use serde::Deserialize;
-use skillyard_api::{BlobRef, Detail, ProposalFilter, Push, PushItem};
-use skillyard_domain::{Change, ItemName, QualifiedName, Scope, TokenKind, VersionRef};
+use skillyard_api::{Amends, Decide, Detail, Problem, Push, PushItem, Ruling, code};
+use skillyard_domain::{Change, QualifiedName, VersionRef};
 use skillyard_skill::{DOCUMENT, Digest, FileEntry, Manifest, SkillPath};
 
 use super::{
@@ -30,14 +31,34 @@ pub(super) struct Edit {
     unknown: serde_json::Map<String, serde_json::Value>,
 }
 
+/// Of the edits that race for one proposal, one wins each round.
+const MAX_ROUNDS: usize = 64;
+
 pub(super) async fn edit(session: Session, edit: Edit) -> Result<String> {
     if let Some(key) = edit.unknown.keys().next() {
         return Err(Error::refused(format_args!("unknown field `{key}`")));
     }
-    let name = edit.named.qualified(&session)?;
+    for _ in 1..MAX_ROUNDS {
+        match attempt(&session, &edit).await {
+            Err(Error::Registry(error)) if error.problem().is_some_and(is_overtaken) => {}
+            done => return done,
+        }
+    }
+    attempt(&session, &edit).await
+}
+
+fn is_overtaken(problem: &Problem) -> bool {
+    let causes = problem.refused.iter().map(|it| &it.code);
+    causes
+        .chain([&problem.code])
+        .any(|it| it == code::PROPOSAL_CHANGED)
+}
+
+async fn attempt(session: &Session, edit: &Edit) -> Result<String> {
+    let (client, name) = (&session.client, edit.named.qualified(session)?);
     let path: SkillPath = parse(edit.path.trim_start_matches("./"))?;
     let creates = path.as_str() == DOCUMENT && edit.old_string.is_none();
-    let (live, absence) = match live(&session, &name).await {
+    let (live, absence) = match live(session, &name).await {
         Err(error) if error.is_absence() => (None, Some(error)),
         live => (Some(live?), None),
     };
@@ -51,30 +72,74 @@ pub(super) async fn edit(session: Session, edit: Edit) -> Result<String> {
         ),
     };
     proposable(&scope)?;
-    let base = proposed(&session, &scope, &name).await?.or(live.clone());
+
+    // A new proposal takes the place of this one, so an edit that did not build on it would lose it.
+    let open = client
+        .own_proposals(&client.whoami().await?, &scope, &name, false)
+        .await?
+        .pop();
+    let base = match open.as_ref().map(|it| &it.change) {
+        Some(&(Change::Publish { version_id, .. } | Change::Activate { version_id })) => Some(
+            client
+                .detail(&scope, &name, Some(&VersionRef::Id(version_id)))
+                .await?,
+        ),
+        _ => live.clone(),
+    };
     if let Some(absence) = absence.filter(|_| base.is_none() && !creates) {
         return Err(absence);
     }
-    let before = base.as_ref().and_then(|base| base.files.get(path.as_str()));
-    let text = match (&edit.old_string, base.as_ref().zip(before)) {
-        (None, _) => edit.content,
+    let (files, blobs) = edited(session, edit, path, base.as_ref(), live.as_ref()).await?;
+    let item = PushItem {
+        name,
+        files,
+        collection,
+        expected_generation,
+        git: None,
+    };
+    let proposal_id = open.map(|it| it.id);
+    let terms = Push {
+        propose: true,
+        amends: Some(Amends {
+            proposal_id: proposal_id.clone(),
+        }),
+        ..Push::default()
+    };
+    let outcome = client.push_one(&scope, item, blobs, terms).await?;
+    let is_undone =
+        outcome.proposal_id.is_none() && base.map(|it| it.files) != live.map(|it| it.files);
+    if let Some(id) = proposal_id.filter(|_| is_undone) {
+        let withdrawal = Decide {
+            ruling: Ruling::Withdraw,
+            ids: vec![parse(&id)?],
+            comment: None,
+        };
+        client.decide(&withdrawal).await?;
+    }
+    Ok(report(&scope, &outcome))
+}
+
+/// The manifest of `base` after the edit, and those of its blobs that the live version lacks.
+async fn edited(
+    session: &Session,
+    edit: &Edit,
+    path: SkillPath,
+    base: Option<&Detail>,
+    live: Option<&Detail>,
+) -> Result<(Manifest, BTreeMap<Digest, Bytes>)> {
+    let before = base.and_then(|base| base.files.get(path.as_str()));
+    let text = match (&edit.old_string, base.zip(before)) {
+        (None, _) => edit.content.clone(),
         (Some(old), Some((base, file))) => {
             replace(&session.bytes(base, file).await?, old, &edit.content)?
         }
         (Some(_), None) => return Err(Error::refused(format_args!("there is no file `{path}`"))),
     };
-
     let (sha256, size) = (Digest::of(text.as_bytes()), text.len() as u64);
     let (mut files, mut blobs) = (Vec::new(), BTreeMap::from([(sha256, text.into())]));
-    let is_live = |file: &FileEntry| {
-        let same = live
-            .as_ref()
-            .and_then(|live| live.files.get(file.path.as_str()));
-        same.is_some_and(|same| same.sha256 == file.sha256)
-    };
-    if let Some(base) = &base {
+    if let Some(base) = base {
         for file in base.files.files().iter().filter(|file| file.path != path) {
-            if !is_live(file) {
+            if live.and_then(|live| live.files.get(file.path.as_str())) != Some(file) {
                 blobs.insert(file.sha256, session.bytes(base, file).await?);
             }
             files.push(file.clone());
@@ -87,31 +152,7 @@ pub(super) async fn edit(session: Session, edit: Edit) -> Result<String> {
         size,
         executable,
     });
-    let files = Manifest::new(files).map_err(Error::refused)?;
-
-    let sent = blobs.iter().map(|(&sha256, bytes)| BlobRef {
-        sha256,
-        size: bytes.len() as u64,
-    });
-    let push = Push {
-        items: vec![PushItem {
-            name,
-            files,
-            collection,
-            expected_generation,
-            git: None,
-        }],
-        blobs: sent.collect(),
-        propose: true,
-        ..Push::default()
-    };
-    let pushed = session
-        .client
-        .push(&scope, &push, blobs.into_values().collect(), |_| ())
-        .await?;
-    let outcome = pushed.results.first();
-    let outcome = outcome.ok_or_else(|| Error::refused("the registry reported no result"))?;
-    Ok(report(&scope, outcome))
+    Ok((Manifest::new(files).map_err(Error::refused)?, blobs))
 }
 
 async fn live(session: &Session, name: &QualifiedName) -> Result<Detail> {
@@ -119,34 +160,6 @@ async fn live(session: &Session, name: &QualifiedName) -> Result<Detail> {
         Some(scope) => Ok(session.client.detail(scope, &name.name, None).await?),
         None => session.skill(name).await,
     }
-}
-
-/// The version in the caller's open proposal. A new proposal takes the place of that one, so an edit
-/// that did not build on it would lose it.
-async fn proposed(session: &Session, scope: &Scope, name: &ItemName) -> Result<Option<Detail>> {
-    let client = &session.client;
-    let filter = ProposalFilter {
-        scope: Some(scope.clone()),
-        ..ProposalFilter::default()
-    };
-    let mut open = client.proposals(&filter).await?.proposals;
-    open.retain(|it| it.name.key() == name.key() && it.author_kind == TokenKind::Agent);
-    if open.is_empty() {
-        return Ok(None);
-    }
-    let user = client.whoami().await?.user;
-    let mut own = open.into_iter().filter(|it| it.author == user);
-    let Some(version_id) = own.find_map(|it| match it.change {
-        Change::Publish { version_id, .. } | Change::Activate { version_id } => Some(version_id),
-        _ => None,
-    }) else {
-        return Ok(None);
-    };
-    Ok(Some(
-        client
-            .detail(scope, name, Some(&VersionRef::Id(version_id)))
-            .await?,
-    ))
 }
 
 fn replace(bytes: &[u8], old: &str, new: &str) -> Result<String> {

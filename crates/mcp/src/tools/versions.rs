@@ -35,14 +35,25 @@ impl Named {
         })
     }
 
-    /// With a scope, it need not be live: a deleted skill has a history too.
+    /// With a scope, or where the session's new skills go, it need not be live: a deleted or a
+    /// proposed skill has a history too.
     async fn locate(&self, session: &Session) -> Result<(Scope, ItemName)> {
         let name = self.qualified(session)?;
         if let Some(scope) = name.scope {
             return Ok((scope, name.name));
         }
-        let found = session.client.resolve(&session.from, &name).await?.summary;
-        Ok((found.scope, found.name))
+        let (client, home) = (&session.client, session.home());
+        match client.resolve(&session.from, &name).await {
+            Ok(found) => Ok((found.summary.scope, found.summary.name)),
+            Err(error) if error.status() == Some(404) => {
+                // One that is live there is switched off, and stays absent.
+                match client.history(&home, &name.name, 0, 1).await {
+                    Ok(history) if !history.status.active => Ok((home, name.name)),
+                    _ => Err(error.into()),
+                }
+            }
+            Err(error) => Err(error.into()),
+        }
     }
 }
 

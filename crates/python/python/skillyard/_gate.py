@@ -8,8 +8,9 @@ from __future__ import annotations
 import hashlib
 import os
 import sys
-from importlib.machinery import ModuleSpec, SourceFileLoader
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from importlib.util import decode_source
+from itertools import islice
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,6 +24,8 @@ if TYPE_CHECKING:
     Opener = Callable[[str], Skill | None]
 
 _INIT = "__init__.py"
+_DOCUMENT = "SKILL.md"
+_FOLDERS_SEARCHED = 200
 
 
 class Gate:
@@ -51,6 +54,12 @@ class Gate:
         if stale:
             self._forget(stale)
         if self not in sys.meta_path:
+            # `skillyard python` has put its own there, which would serve what this view hides.
+            others: list[Any] = list(filter(_is_gate, sys.meta_path))
+            for other in others:
+                other.pin({}, lambda name: None)
+                sys.meta_path.remove(other)
+                self.ran[:0] = other.ran
             sys.meta_path.insert(0, self)
             sys.path_hooks.insert(0, self._finder_for)
 
@@ -65,6 +74,9 @@ class Gate:
         if skill is None:
             raise ModuleNotFoundError(f"No module named {name!r}", name=name)
         self.seal(skill)
+        # All of them now, since a kernel may run a sibling by its path.
+        for inner in skill["files"]:
+            _approved(skill, inner, name)
         return skill
 
     def find_spec(
@@ -76,22 +88,40 @@ class Gate:
         if name not in self._names:
             return None
         group = name.rpartition(".")[0]
-        if self._is_taken(name) if not group else not _is_ours(sys.modules.get(group)):
+        # Your own package `skills` is often a folder of skills' copies.
+        is_foreign = group not in ("", "skills") and not _is_ours(
+            sys.modules.get(group)
+        )
+        if is_foreign or self.is_taken(name, path):
             return None
         loader = _Package(name, self if name in self._versions else None)
         return ModuleSpec(name, loader, is_package=True)
 
-    def _is_taken(self, name: str) -> bool:
+    def is_taken(self, name: str, path: Sequence[str] | None = None) -> bool:
         """Whether Python has a module of that name without us, which a skill never shadows."""
-        finders = (it for it in sys.meta_path if not hasattr(it, "is_skill_gate"))
-        specs = (it.find_spec(name, None) for it in finders if hasattr(it, "find_spec"))
-        spec = next(filter(None, specs), None)
+        finders = (
+            it for it in sys.meta_path if hasattr(it, "find_spec") and not _is_gate(it)
+        )
+        spec = next(filter(None, (it.find_spec(name, path) for it in finders)), None)
         if spec is None:
             return False
-        folders = list(spec.submodule_search_locations or ())
-        if spec.origin is not None:
-            return not any(map(self._owner, folders))
-        return any(map(_holds_a_package, folders))
+        folders = spec.submodule_search_locations
+        if not folders:
+            return True
+        return not all(self._owner(it) or _gives_way(it, name, spec) for it in folders)
+
+    def is_installed(self, name: str) -> bool:
+        """Whether the standard library or a package has it, apart from skills and the user's files."""
+        nearby = _nearby()
+        others = [
+            it
+            for it in sys.path
+            if os.path.realpath(it) not in nearby and not self._owner(it)
+        ]
+        spec = PathFinder.find_spec(name, others)
+        return name in getattr(sys, "stdlib_module_names", ()) or bool(
+            spec and spec.origin
+        )
 
     def _owner(self, path: str) -> Skill | None:
         folder = os.path.realpath(path)
@@ -103,7 +133,8 @@ class Gate:
 
     def _finder_for(self, path: str) -> _Folder:
         skill = self._owner(path)
-        if skill is None:
+        # Python asks about a script too, which might be a zip file to import from.
+        if skill is None or os.path.isfile(path):
             raise ImportError("not a skill's folder", path=path)
         return _Folder(self, skill, os.path.realpath(path))
 
@@ -136,16 +167,46 @@ def _is_ours(module: object) -> bool:
     return isinstance(_loader_of(module), _Package)
 
 
-def _holds_a_package(folder: str) -> bool:
+def _is_gate(finder: object) -> bool:
+    return hasattr(finder, "is_skill_gate")
+
+
+def _nearby() -> set[str]:
+    """The folders that Python puts on its path for the user's own files."""
+    return {os.getcwd(), os.path.dirname(os.path.realpath(sys.argv[0]))}
+
+
+def _gives_way(folder: str, name: str, spec: ModuleSpec) -> bool:
     """Python takes any folder for a package. A skill's copy is none, nor a working folder of data."""
-    if os.path.isfile(os.path.join(folder, "SKILL.md")):
+    root = os.path.realpath(folder)
+    for _ in name.split("."):
+        root = os.path.dirname(root)
+    is_nearby = root in _nearby()
+    if os.path.isfile(os.path.join(folder, _DOCUMENT)):
+        return is_nearby or spec.origin is None
+    if not is_nearby:
         return False
-    nearby = {os.getcwd(), os.path.dirname(os.path.realpath(sys.argv[0]))}
-    if os.path.dirname(os.path.realpath(folder)) not in nearby or not os.path.isdir(
-        folder
-    ):
-        return True
-    return any(name.endswith(".py") for name in os.listdir(folder))
+    for _, folders, files in islice(os.walk(folder), _FOLDERS_SEARCHED):
+        if _DOCUMENT in files:
+            folders.clear()
+        elif any(file.endswith(".py") for file in files):
+            return False
+    return True
+
+
+def _approved(skill: Skill, inner: str, module: str) -> bytes:
+    path, source = os.path.join(skill["folder"], *inner.split("/")), None
+    try:
+        if os.path.isfile(path):
+            with open(path, "rb") as file:
+                source = file.read()
+    except OSError as error:
+        raise ImportError(str(error), name=module, path=path) from error
+    if source is None or hashlib.sha256(source).hexdigest() != skill["files"][inner]:
+        fault = "is missing" if source is None else "was changed on disk"
+        message = f"{path} {fault}, so {module!r} is not imported. {skill['remedy']}"
+        raise ImportError(message, name=module, path=path)
+    return source
 
 
 class _Package(SourceFileLoader):
@@ -186,19 +247,24 @@ class _Folder:
             self._prefix + last,
             os.path.join(self._path, last),
         )
+        is_listed = any(
+            it == f"{inner}.py" or it.startswith(f"{inner}/") for it in files
+        )
         # A skill that puts its folder on `sys.path` does not get to replace `json` that way.
-        if name in getattr(sys, "stdlib_module_names", ()) or last == "__init__":
+        if (
+            not is_listed
+            or last == "__init__"
+            or (name == last and self._gate.is_installed(name))
+        ):
             return None
         if f"{inner}/{_INIT}" in files:
             loader: SourceFileLoader = _Package(name, path=os.path.join(path, _INIT))
         elif f"{inner}.py" in files:
             loader = _Module(name, f"{path}.py", self._gate, self._skill, f"{inner}.py")
-        elif any(file.startswith(f"{inner}/") for file in files):
+        else:
             portion = ModuleSpec(name, None)
             portion.submodule_search_locations = [path]
             return portion
-        else:
-            return None
         spec = ModuleSpec(name, loader, origin=loader.path)
         spec.has_location = True
         spec.submodule_search_locations = (
@@ -209,11 +275,13 @@ class _Folder:
     def iter_modules(self, prefix: str = "") -> Iterator[tuple[str, bool]]:
         """For `pkgutil`."""
         inside = [
-            it.removeprefix(self._prefix)
+            it[len(self._prefix) :]
             for it in self._skill["files"]
             if it.startswith(self._prefix)
         ]
-        found = {(it.partition("/")[0].removesuffix(".py"), "/" in it) for it in inside}
+        found = {
+            (os.path.splitext(it)[0].partition("/")[0], "/" in it) for it in inside
+        }
         return (
             (prefix + name, is_package)
             for name, is_package in sorted(found)
@@ -250,17 +318,4 @@ class _Module(SourceFileLoader):
     def _approved(self) -> bytes:
         if not os.path.exists(self.path) and "package" in self.skill:
             self._gate.open(self.skill["package"])
-        try:
-            source = self.get_data(self.path) if os.path.isfile(self.path) else None
-        except OSError as error:
-            raise ImportError(str(error), name=self.name, path=self.path) from error
-        if (
-            source is None
-            or hashlib.sha256(source).hexdigest() != self.skill["files"][self._inner]
-        ):
-            fault = "is missing" if source is None else "was changed on disk"
-            message = (
-                f"{self.path} {fault}, so it is not imported. {self.skill['remedy']}"
-            )
-            raise ImportError(message, name=self.name, path=self.path)
-        return source
+        return _approved(self.skill, self._inner, self.name)

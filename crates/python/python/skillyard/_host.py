@@ -61,7 +61,7 @@ class Host:
 
     def load_skill(self, name: str) -> Record:
         """A skill's whole recipe as `content`, with its `import` line. `collection:ID` is a guide."""
-        skill = record(self._view.load(name))
+        skill = _imports.with_import_line(record(self._view.load(name)))
         skill["content"] = Text(skill["content"])
         return skill
 

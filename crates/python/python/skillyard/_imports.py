@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import keyword
 import warnings
 from functools import partial
 from typing import Any
@@ -32,6 +33,19 @@ def pin(pinned: _native.Pinned) -> Record:
 
 def loaded() -> Records:
     return Records(map(Record, _gate.ran))
+
+
+def with_import_line(skill: Record) -> Record:
+    """Puts a line that works here in the place of the package's name."""
+    if package := skill["import"]:
+        is_free = package != "skills" and not _gate.is_taken(package)
+        module = package if is_free else f"skills.{package}"
+        is_spellable = package.isidentifier() and not keyword.iskeyword(package)
+        by_name = (
+            f'import importlib; kernel = importlib.import_module("{module}.kernel")'
+        )
+        skill["import"] = f"from {module} import kernel" if is_spellable else by_name
+    return skill
 
 
 def _open(pinned: _native.Pinned, package: str) -> dict[str, Any] | None:

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from . import _native
+from ._imports import with_import_line
 from ._results import Record, Records, Text, record, records
 from ._versions import Files, as_native
 
@@ -30,7 +31,7 @@ class Skills:
 
     def get(self, name: str) -> Record:
         """What a skill is, its files and whether it can run here, without its recipe."""
-        return record(self._view.get(name))
+        return with_import_line(record(self._view.get(name)))
 
     def read(self, name: str, path: str = "SKILL.md") -> Text:
         """One whole file as text."""
@@ -50,7 +51,7 @@ class Skills:
     ) -> Record:
         """Runs a script of the live version, for its `exit_code`, `stdout` and `stderr`.
 
-        No shell reads `args`. It runs in the working folder, with this interpreter's packages.
+        No shell reads `args`. It runs in the working folder, with this interpreter first on PATH.
         """
         words = [args] if isinstance(args, str) else [os.fspath(it) for it in args]
         asked = {"name": name, "path": path, "args": words, "timeout": timeout}

@@ -30,6 +30,9 @@ def tools_of(view: _native.View) -> list[Tool]:
 
 def _function(view: _native.View, listing: dict[str, Any]) -> Tool:
     name, schema = listing["name"], listing["inputSchema"]
+    # Frameworks built on pydantic keep the name `args` for themselves, and drop its value.
+    if "args" in schema.get("properties", ()):
+        schema["properties"]["argv"] = schema["properties"].pop("args")
     fields, required = schema.setdefault("properties", {}), schema.get("required", [])
     order = [*required, *(field for field in fields if field not in required)]
 
@@ -37,6 +40,8 @@ def _function(view: _native.View, listing: dict[str, Any]) -> Tool:
         if len(args) > len(order):
             raise TypeError(f"{name}() takes at most {len(order)} arguments")
         given = {**dict(zip(order, args, strict=False)), **kwargs}
+        if "argv" in given:
+            given["args"] = given.pop("argv")
         # Frameworks pass None for what the model left out.
         return view.answer(
             name, json.dumps({key: it for key, it in given.items() if it is not None})

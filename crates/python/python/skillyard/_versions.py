@@ -82,7 +82,7 @@ class SkillVersionService:
         propose: bool = False,
         slug: str | None = None,
     ) -> Record:
-        """Makes your newest draft live. If you have none newer than what is live, nothing changes."""
+        """Makes your newest draft live. If it was turned down, or the skill moved since, nothing changes."""
         asked = _asked(
             name,
             scope,

@@ -1,5 +1,6 @@
 //! A skill's life cycle, with OpenAI4S's result keys.
 
+mod publish;
 mod store;
 mod subject;
 

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, path::PathBuf};
 
 use anyhow::{Context as _, Result};
 use bytes::Bytes;
-use skillyard_api::{BlobRef, Outcome, PlanItem, PlanRequest, Push, PushItem};
+use skillyard_api::{Outcome, PlanItem, PlanRequest, Push, PushItem};
 use skillyard_cli::embedded::Failure;
 use skillyard_skill::intake::{self, Found, Options};
 
@@ -57,32 +57,22 @@ impl Subject {
         let blobs: BTreeMap<_, _> = missing
             .map(|(file, bytes)| (file.sha256, bytes.clone()))
             .collect();
-        let sent = blobs.iter().map(|(&sha256, bytes)| BlobRef {
-            sha256,
-            size: bytes.len() as u64,
-        });
-        let push = Push {
-            items: vec![PushItem {
-                name,
-                files,
-                expected_generation: live.as_ref().map_or(0, |it| it.generation),
-                collection: live.and_then(|it| it.collection),
-                git: None,
-            }],
-            blobs: sent.collect(),
+        let item = PushItem {
+            name,
+            files,
+            expected_generation: live.as_ref().map_or(0, |it| it.generation),
+            collection: live.and_then(|it| it.collection),
+            git: None,
+        };
+        let terms = Push {
             draft: self.asked.draft || inspection.gate.is_err(),
             propose: self.asked.propose,
             ..Push::default()
         };
-        let report = self
+        let mut outcome = self
             .client
-            .push(self.scope(), &push, blobs.into_values().collect(), |_| ())
+            .push_one(self.scope(), item, blobs, terms)
             .await?;
-        let mut outcome = report
-            .results
-            .into_iter()
-            .next()
-            .context("the registry reported no result")?;
         outcome.warnings.extend(inspection.warnings);
         Ok(outcome)
     }

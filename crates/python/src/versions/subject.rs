@@ -3,10 +3,10 @@
 use anyhow::Result;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use skillyard_api::{Choice, History, Outcome, ProposalFilter, State, Terms, Version, code};
+use skillyard_api::{History, Outcome, Terms, code};
 use skillyard_cli::embedded::Failure;
 use skillyard_client::Client;
-use skillyard_domain::{ItemName, Scope, TokenKind, VersionRef};
+use skillyard_domain::{ItemName, Scope};
 use skillyard_skill::{SkillName, VersionId};
 
 use crate::link::invalid;
@@ -98,66 +98,6 @@ impl Subject {
             expected_generation: Some(generation),
             propose: self.asked.propose,
         })
-    }
-
-    /// Only the caller's own draft: an administrator sees everyone's, and a model's under their name.
-    pub async fn publish(&self) -> Result<Outcome> {
-        let me = self.client.whoami().await?;
-        let history = self.recent(Client::HISTORY_PAGE).await?;
-        let is_own = |it: &Version| {
-            it.author == me.user
-                && (it.author_kind == TokenKind::Agent) == (me.kind == TokenKind::Agent)
-        };
-        let mut newer = history.versions.iter().take_while(|it| it.draft);
-        let draft = newer.find(|it| is_own(it)).map(|it| it.version_id);
-        let id = draft.or(history.status.active_version_id).ok_or_else(|| {
-            Failure::new(
-                code::NOT_FOUND,
-                format!("you have no draft of `{}`", self.name),
-            )
-        })?;
-        let status = &history.status;
-        let terms = self.terms(status.active_version_id, status.generation)?;
-        if self.asked.propose {
-            // Proposing it again would close the proposal that a reviewer may be reading.
-            let filter = ProposalFilter {
-                scope: Some(self.scope().clone()),
-                ..ProposalFilter::default()
-            };
-            let mut open = self.client.proposals(&filter).await?.proposals.into_iter();
-            let same = open.find(|it| {
-                it.author == me.user
-                    && it.name.key() == self.name.key()
-                    && it.change.tag().is_none()
-                    && it.change.version_id() == Some(id)
-            });
-            if let Some(same) = same {
-                return Ok(Outcome {
-                    name: same.name,
-                    state: State::Proposed,
-                    changed: false,
-                    version_id: Some(id),
-                    number: same.number,
-                    previous_version_id: status.active_version_id,
-                    never_live_before: true,
-                    generation: same.generation,
-                    proposal_id: Some(same.id),
-                    push_id: Some(same.push_id),
-                    event_id: None,
-                    shadowed_by: None,
-                    warnings: Vec::new(),
-                });
-            }
-        }
-        let choice = Choice {
-            version_id: VersionRef::Id(id),
-            terms,
-        };
-        let activation = self
-            .client
-            .activate(self.scope(), &self.name, &choice)
-            .await?;
-        Ok(activation.outcome)
     }
 
     /// An outcome in the shape of an activation.

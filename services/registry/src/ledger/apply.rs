@@ -38,6 +38,11 @@ impl Ledger<'_> {
                 generation: state.generation,
             });
         }
+        if let Some(Provenance::Amended(amends)) = request.intent.provenance()
+            && self.own_proposal(&pointer.key) != amends.proposal_id
+        {
+            return Err(Error::ProposalChanged(request.name.clone()));
+        }
         match &request.intent {
             Intent::Store {
                 checked,

@@ -65,7 +65,7 @@ impl Ledger<'_> {
             cause,
             from: live(&pointer),
             to: to.as_ref().map(|version| *version.version_id),
-            generation: pointer.generation as u64 + 1,
+            generation: self.next_generation(&pointer),
             collection: pointer.collection.as_deref().cloned(),
             other_name,
             proposal_id: match &request.intent {
@@ -80,6 +80,11 @@ impl Ledger<'_> {
             imported: None,
         };
         self.make(moved, pointer, to)
+    }
+
+    pub(super) fn next_generation(&self, pointer: &pointer::Model) -> u64 {
+        let restored_at = self.transaction.head().restored_at();
+        skillyard_domain::Pointer::next_generation(pointer.generation as u64, restored_at)
     }
 
     /// Makes again a move of an archive, at the generation that it had there.

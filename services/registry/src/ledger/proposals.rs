@@ -7,7 +7,7 @@ use skillyard_db::{
     new_id,
 };
 use skillyard_domain::{
-    Change, Event, ProposalState, TokenKind, UserId,
+    Actor, Change, Event, ProposalState, TokenKind, UserId,
     policy::{Action, Denial, Verdict},
 };
 use skillyard_platform::rights::{denied, require};
@@ -30,11 +30,7 @@ impl Ledger<'_> {
         version: Option<&version::Model>,
     ) -> Outcome {
         let actor = self.transaction.actor.clone();
-        // An agent does not replace what its user proposed, nor the other way round.
-        let is_own = |open: &proposal::Model| {
-            *open.author == actor.user.id
-                && (*open.author_kind == TokenKind::Agent) == actor.is_agent()
-        };
+        let is_own = |open: &proposal::Model| is_by(&actor, open);
         let outcome = |row: &proposal::Model, changed| Outcome {
             changed,
             proposal_id: Some(row.id.clone()),
@@ -75,6 +71,13 @@ impl Ledger<'_> {
         let opened = outcome(&row, true);
         self.put_proposal(row);
         opened
+    }
+
+    /// The id of the one that a new proposal to move the pointer would take the place of.
+    pub(super) fn own_proposal(&self, key: &str) -> Option<String> {
+        let mut open = self.open_on(key).into_iter();
+        let own = open.find(|it| is_by(&self.transaction.actor, it) && it.change.tag().is_none());
+        own.map(|it| it.id)
     }
 
     /// A push that repeats some proposals and adds others takes the repeated ones along, so that it
@@ -242,6 +245,11 @@ impl Ledger<'_> {
             .cloned()
             .collect()
     }
+}
+
+/// An agent does not replace what its user proposed, nor the other way round.
+fn is_by(actor: &Actor, row: &proposal::Model) -> bool {
+    *row.author == actor.user.id && (*row.author_kind == TokenKind::Agent) == actor.is_agent()
 }
 
 impl Ruling {

@@ -52,7 +52,7 @@ impl Ledger<'_> {
         }
         let to = fallback.and_then(|id| self.version(&pointer.key, id));
         if to.is_none() {
-            self.vacate(&pointer, pointer.generation + 1, id);
+            self.vacate(&pointer, self.next_generation(&pointer) as i64, id);
         }
         self.point(request, pointer, to, Cause::Recalled, None)
     }

@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use sea_orm::{ColumnTrait, DatabaseTransaction, ModelTrait, QueryFilter};
+use sea_orm::{ColumnTrait, ModelTrait, QueryFilter};
 use skillyard_catalog::Recalls;
 use skillyard_db::{
-    DbErr, TenantTable, Write,
+    DbErr, DbTransaction, TenantTable, Write,
     entities::{content, pointer, proposal, recall, tag, vacancy, version},
     find_in, insert_new, upsert,
 };
@@ -186,7 +186,7 @@ impl Rows {
         requests.iter().filter_map(first_time).collect()
     }
 
-    pub async fn save(self, db: &DatabaseTransaction) -> Result<(), DbErr> {
+    pub async fn save(self, db: &DbTransaction) -> Result<(), DbErr> {
         insert_new(db, self.new_contents).await?;
         upsert(db, self.versions.into_changed()).await?;
         upsert(db, self.pointers.into_changed()).await?;

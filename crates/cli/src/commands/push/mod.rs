@@ -145,6 +145,7 @@ pub(crate) async fn run(args: Args, ctx: &Context) -> Result<Exit> {
 async fn send(plan: &Plan, scope: &Scope, args: &Args, ctx: &Context) -> Result<PushReport> {
     let (blob_refs, blobs): (Vec<_>, Vec<_>) = plan.blobs().into_iter().unzip();
     let push = Push {
+        amends: None,
         items: plan.sent().map(|step| step.to_wire()).collect(),
         prune: plan.prune.clone(),
         blobs: blob_refs,

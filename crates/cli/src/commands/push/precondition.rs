@@ -1,7 +1,7 @@
 //! Whether a folder has seen what its push would replace.
 
 use skillyard_api::{History, Outcome, State, Summary};
-use skillyard_domain::{Cause, UserId};
+use skillyard_domain::{Cause, Pointer, UserId};
 use skillyard_skill::VersionId;
 
 use crate::memory::Seen;
@@ -49,7 +49,10 @@ pub(super) fn behind(seen: &Seen, history: &History) -> Option<Behind> {
     let last_live = status
         .active_version_id
         .or(events.first()?.from_version_id)?;
-    if !is_of_history || seen.pending.contains(&last_live) {
+    // The folder's version was lost in a restore, and someone has moved the name since.
+    let is_overtaken = seen.generation < status.generation
+        && Pointer::has_moved_since_a_restore(status.generation);
+    if !(is_of_history || is_overtaken) || seen.pending.contains(&last_live) {
         return None;
     }
     let latest = version(last_live)?;

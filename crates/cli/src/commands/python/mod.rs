@@ -16,7 +16,7 @@ use skillyard_skill::{Digest, KERNEL};
 use crate::{
     Exit,
     context::Context,
-    embedded::Unpacked,
+    embedded::{Unpacked, unwritable},
     error::Failure,
     installing::{TargetArgs, failure},
     inventory::KnownRecalls,
@@ -148,7 +148,7 @@ fn write_gate(targets: &[Target], table: &Table) -> Result<PathBuf> {
     for (name, text) in SOURCES.into_iter().chain([("installed.json", &*table)]) {
         let path = folder.join(name);
         if !fs_err::read(&path).is_ok_and(|old| old == text.as_bytes()) {
-            files::replace(&path, text)?;
+            files::replace(&path, text).map_err(unwritable)?;
         }
     }
     Ok(folder)
