@@ -12,7 +12,9 @@ use skillyard_skill::{Digest, Manifest, SkillName, VersionId};
 use crate::Error;
 
 /// Leaves an imported name room to go on counting.
-const MAX_COUNTER: u64 = 1 << 30;
+const MAX_NUMBER: u32 = 1 << 30;
+/// Higher, since a restore makes it jump, and still exact in JavaScript.
+const MAX_GENERATION: u64 = 1 << 52;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Index {
@@ -154,8 +156,8 @@ impl Item {
             let has_commit = version.git.as_ref().is_none_or(Source::is_valid);
             ensure(has_commit, "names a git commit that is not one")?;
         }
-        let highest = self.generation.max(number.into());
-        ensure(highest <= MAX_COUNTER, "has too high a number")?;
+        let has_room = self.generation <= MAX_GENERATION && number <= MAX_NUMBER;
+        ensure(has_room, "has too high a number")?;
         let once_live = self.versions.iter().filter(|version| !version.draft);
         let once_live: HashSet<_> = once_live.map(|version| version.id).collect();
         let tags_hold = self.tags.values().all(|id| once_live.contains(id));

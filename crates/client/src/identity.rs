@@ -3,15 +3,15 @@
 use reqwest::Method;
 use skillyard_api::{
     AgentInfo, AgentList, Handover, Issued, Member, MemberList, NewProject, NewTenant, NewToken,
-    NewUser, Offboard, Offboarded, ProjectInfo, ProjectList, PushReport, SetMember, TokenList,
-    UserChange, UserInfo, UserList, WhoAmI,
+    NewUser, Offboard, Offboarded, ProjectInfo, ProjectList, PushReport, SetMember, TenantChange,
+    TenantInfo, TenantList, TokenList, UserChange, UserInfo, UserList, WhoAmI,
 };
-use skillyard_domain::{ProjectId, Role, UserId};
+use skillyard_domain::{ProjectId, Role, TenantId, UserId};
 
 use crate::{Client, Result, http::pages};
 
 pages!(UserList => users, ProjectList => projects, MemberList => members, TokenList => tokens);
-pages!(AgentList => agents);
+pages!(AgentList => agents, TenantList => tenants);
 
 impl Client {
     pub async fn whoami(&self) -> Result<WhoAmI> {
@@ -20,6 +20,23 @@ impl Client {
 
     pub async fn create_tenant(&self, tenant: &NewTenant) -> Result<Issued> {
         self.fetch(self.request(Method::POST, &["tenants"]).json(tenant))
+            .await
+    }
+
+    pub async fn tenants(&self) -> Result<TenantList> {
+        self.fetch_all(|| self.request(Method::GET, &["tenants"]))
+            .await
+    }
+
+    pub async fn update_tenant(&self, id: &TenantId, change: TenantChange) -> Result<TenantInfo> {
+        let route = ["tenants", id.as_str()];
+        self.fetch(self.request(Method::PATCH, &route).json(&change))
+            .await
+    }
+
+    pub async fn erase_tenant(&self, id: &TenantId, abandon_jobs: bool) -> Result<TenantInfo> {
+        let request = self.request(Method::DELETE, &["tenants", id.as_str()]);
+        self.fetch(request.query(&[("abandon_jobs", abandon_jobs)]))
             .await
     }
 

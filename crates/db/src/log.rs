@@ -49,13 +49,16 @@ pub fn is_move() -> Condition {
 }
 
 /// What the first event of a tenant chains from.
-pub(crate) const CHAIN_START: Digest = Digest::from_bytes([0; 32]);
+pub const CHAIN_START: Digest = Digest::from_bytes([0; 32]);
 
 /// The row for `record`. Its hash covers the stored text, so it can be checked without parsing.
-pub(crate) fn chained(previous: Digest, record: &Record) -> Result<event::Model, DbErr> {
+pub fn chained(previous: Digest, record: &Record) -> Result<event::Model, DbErr> {
     let text = serde_json::to_string(record).map_err(|cause| DbErr::Json(cause.to_string()))?;
     let (topic, subject) = match &record.event {
         Event::TenantCreated
+        | Event::TenantSuspended
+        | Event::TenantResumed
+        | Event::Restored { .. }
         | Event::UserCreated { .. }
         | Event::ProjectCreated { .. }
         | Event::MemberChanged { .. }
@@ -67,7 +70,9 @@ pub(crate) fn chained(previous: Digest, record: &Record) -> Result<event::Model,
         | Event::MirrorRemoved { .. }
         | Event::KeyRotated { .. }
         | Event::RulesChanged { .. } => (Topic::Access, None),
-        Event::SettingChanged { .. } | Event::Refused { .. } => (Topic::Audit, None),
+        Event::SettingChanged { .. } | Event::Refused { .. } | Event::TenantErased { .. } => {
+            (Topic::Audit, None)
+        }
         Event::RecallChanged { .. } => (Topic::Recalls, None),
         // `audit verify` expects a subject of every event that has a scope and a name.
         Event::NameCleared { scope, name, .. } => {
@@ -96,9 +101,14 @@ pub(crate) fn chained(previous: Digest, record: &Record) -> Result<event::Model,
         actor: record.origin.user.to_string(),
         at: record.at,
         subject,
-        chain: Text(Digest::of(&[previous.as_bytes(), text.as_bytes()].concat())),
+        chain: Text(link(previous, &text)),
         record: text,
     })
+}
+
+/// The hash of the entry with that text.
+pub fn link(previous: Digest, text: &str) -> Digest {
+    Digest::of(&[previous.as_bytes(), text.as_bytes()].concat())
 }
 
 pub fn parse(row: &event::Model) -> Result<Record, DbErr> {

@@ -18,6 +18,17 @@ impl Pointer {
     pub fn admits(&self, expected: u64) -> bool {
         expected == self.generation || (expected == 0 && self.active.is_none())
     }
+
+    /// The history that a restore lost had counted on from the backup. So a name's first move
+    /// afterwards jumps to the time of the restore, and no generation ever means two versions.
+    pub fn next_generation(generation: u64, restored_at: Option<crate::Timestamp>) -> u64 {
+        (generation + 1).max(restored_at.map_or(0, i64::unsigned_abs))
+    }
+
+    /// No name gets this far by counting.
+    pub fn has_moved_since_a_restore(generation: u64) -> bool {
+        generation >= 1_000_000_000_000
+    }
 }
 
 /// A change to one name. A proposal stores it, and an approval carries out exactly that.

@@ -76,6 +76,18 @@ impl Channel {
 #[strum(serialize_all = "snake_case")]
 pub enum Event {
     TenantCreated,
+    /// By the operator. No credential works until it is resumed.
+    TenantSuspended,
+    TenantResumed,
+    /// In the operator's own log, since the other's is gone.
+    TenantErased {
+        id: TenantId,
+    },
+    /// The first event of a new epoch. Whatever followed the backup is lost.
+    Restored {
+        backup_at: Timestamp,
+        tokens_kept: bool,
+    },
     UserCreated {
         user: UserId,
         admin: bool,

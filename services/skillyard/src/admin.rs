@@ -8,7 +8,10 @@ use std::{
 use anyhow::{Context, ensure};
 use secrecy::{ExposeSecret, SecretString};
 use skillyard_auth::Recovered;
-use skillyard_platform::{Platform, Settings};
+use skillyard_domain::{TenantId, UserId};
+use skillyard_platform::{Platform, Settings, run as start};
+
+use crate::upkeep;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -27,28 +30,51 @@ pub enum Command {
         #[command(flatten, next_help_heading = "The server's settings")]
         settings: Settings,
     },
+    /// Print the key of each service that runs apart, which opens none of the others' secrets
+    ServiceKeys(crate::service_keys::Args),
+    /// Copy the database and the blobs to one file, while the server runs
+    Backup(upkeep::Backup),
+    /// Read a backup into SQLite or Postgres, then verify it
+    ///
+    /// Stop the server first. It needs the secret key of the server that was backed up.
+    Restore(upkeep::Restore),
+    /// Check every blob, manifest and log, while the server runs
+    Verify(upkeep::Verify),
+    /// Remove abandoned uploads and what has expired, while the server runs
+    Gc(upkeep::Storage),
+    /// Bring the database's schema up to date; it needs only SKILLYARD_DATABASE_URL
+    Migrate {
+        #[command(flatten, next_help_heading = "The server's settings")]
+        settings: Settings,
+    },
 }
 
 pub fn run(command: &Command, json: bool) -> anyhow::Result<()> {
-    let Command::Recover {
-        tenant,
-        user,
-        settings,
-    } = command;
-    let (tenant, user) = (
-        tenant.parse()?,
-        user.as_deref().map(str::parse).transpose()?,
-    );
-    skillyard_platform::run(settings, async {
-        // Nothing is served, so no link is made from this address.
-        let platform = Platform::open(settings, &"http://localhost".parse()?).await?;
-        let Recovered { user, secret, file } =
-            skillyard_auth::recover(&platform, &tenant, user.as_ref()).await?;
-        let signed_in = file.is_some()
-            && sign_in(settings, &secret).unwrap_or_else(|cause| {
-                tracing::warn!("the command line is not signed in: {cause:#}");
-                false
-            });
+    match command {
+        Command::ServiceKeys(args) => crate::service_keys::run(args, json),
+        Command::Recover {
+            tenant,
+            user,
+            settings,
+        } => recover(settings, tenant, user.as_deref(), json),
+        Command::Backup(args) => start(&args.storage.settings, upkeep::backup(args, json)),
+        Command::Restore(args) => start(&args.storage.settings, upkeep::restore(args, json)),
+        Command::Verify(args) => start(&args.storage.settings, upkeep::verify(args, json)),
+        Command::Gc(storage) => start(&storage.settings, upkeep::gc(storage, json)),
+        Command::Migrate { settings } => start(settings, upkeep::migrate(settings, json)),
+    }
+}
+
+fn recover(
+    settings: &Settings,
+    tenant: &str,
+    user: Option<&str>,
+    json: bool,
+) -> anyhow::Result<()> {
+    let (tenant, user) = (tenant.parse()?, user.map(str::parse).transpose()?);
+    start(settings, async {
+        let (Recovered { user, secret, file }, signed_in) =
+            let_in(settings, &tenant, user.as_ref()).await?;
         let token = secret.expose_secret();
         if json {
             let document = serde_json::json!({
@@ -73,6 +99,23 @@ pub fn run(command: &Command, json: bool) -> anyhow::Result<()> {
             "hint: Their other tokens still work; end a lost one with `skillyard token revoke`"
         )?)
     })
+}
+
+/// Also says whether the command line is now signed in with the new token.
+pub(crate) async fn let_in(
+    settings: &Settings,
+    tenant: &TenantId,
+    user: Option<&UserId>,
+) -> anyhow::Result<(Recovered, bool)> {
+    // Nothing is served, so no link is made from this address.
+    let platform = Platform::open(settings, &"http://localhost".parse()?).await?;
+    let recovered = skillyard_auth::recover(&platform, tenant, user).await?;
+    let signed_in = recovered.file.is_some()
+        && sign_in(settings, &recovered.secret).unwrap_or_else(|cause| {
+            tracing::warn!("the command line is not signed in: {cause:#}");
+            false
+        });
+    Ok((recovered, signed_in))
 }
 
 /// At the address where `serve` will listen with these settings.

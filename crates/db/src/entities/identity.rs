@@ -22,6 +22,39 @@ pub mod tenant {
         /// The hash of the last event.
         pub chain: Text<Digest>,
         pub created_at: i64,
+        pub suspended_at: Option<i64>,
+    }
+
+    impl Model {
+        /// An epoch is the time at which the tenant was created, or last restored.
+        pub fn restored_at(&self) -> Option<i64> {
+            (self.epoch != self.created_at).then_some(self.epoch)
+        }
+    }
+
+    tenant_table!();
+}
+
+/// All that is kept of an erased tenant. The row is the operator's tenant's. The id is never used
+/// again, so a late write or a stale cache of the old tenant can never reach a new one.
+pub mod erased_tenant {
+    use super::*;
+
+    #[derive(Debug, Clone, PartialEq, DeriveEntityModel)]
+    #[sea_orm(table_name = "erased_tenants")]
+    pub struct Model {
+        #[sea_orm(primary_key, auto_increment = false)]
+        pub tenant: Text<TenantId>,
+        #[sea_orm(primary_key, auto_increment = false)]
+        pub id: Text<TenantId>,
+        pub erased_at: i64,
+        /// When the last complete deletion of its rows and blobs began.
+        pub swept_at: Option<i64>,
+    }
+
+    pub async fn exists(db: &impl ConnectionTrait, id: &TenantId) -> Result<bool, DbErr> {
+        let select = Entity::find().filter(Column::Id.eq(id.as_str()));
+        Ok(select.one(db).await?.is_some())
     }
 
     tenant_table!();

@@ -12,6 +12,7 @@ mod recovery;
 mod scim;
 
 mod standing;
+mod suspension;
 mod tenants;
 mod tokens;
 mod users;
@@ -31,6 +32,9 @@ pub(crate) fn routes(config: &mut ServiceConfig) {
         .service(users::reset_token)
         .service(offboarding::offboard_user)
         .service(tenants::create_tenant)
+        .service(suspension::list_tenants)
+        .service(suspension::update_tenant)
+        .service(suspension::erase_tenant)
         .service(projects::create_project)
         .service(projects::list_projects)
         .service(agents::create_agent)

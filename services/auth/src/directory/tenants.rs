@@ -1,10 +1,13 @@
 //! Tenants.
 
 use actix_web::{
-    HttpResponse, post,
+    HttpResponse,
+    http::StatusCode,
+    post,
     web::{Data, Json},
 };
-use skillyard_api::{Issued, NewTenant};
+use skillyard_api::{Issued, NewTenant, code};
+use skillyard_db::entities::erased_tenant;
 use skillyard_domain::{Channel, Origin};
 use skillyard_platform::{ApiError, ApiResult, Authorized, Platform, rights::Operate};
 
@@ -27,7 +30,17 @@ pub(crate) async fn create_tenant(
         ..proof.origin()
     };
     let write = proof.db().create_tenant(&body.id, origin).await?;
-    let mut write = write.ok_or_else(|| ApiError::already_exists("tenant", &body.id))?;
+    let Some(mut write) = write else {
+        let id = &body.id;
+        return Err(match erased_tenant::exists(proof.reader(), id).await? {
+            true => ApiError::new(
+                StatusCode::CONFLICT,
+                code::ALREADY_EXISTS,
+                format_args!("tenant `{id}` was erased, and its id is never used again"),
+            ),
+            false => ApiError::already_exists("tenant", id),
+        });
+    };
     let secret = new_secret(&body.id)?;
     keys::rotate(&platform, &mut write).await?;
     add_user(&mut write, &body.admin, Standing::Admin).await?;

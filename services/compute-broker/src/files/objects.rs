@@ -206,6 +206,5 @@ impl Files {
 }
 
 fn key(row: &file::Model) -> Path {
-    // Flat, since a folder store would keep a job's empty folder for ever.
-    Path::from_iter(["v1", row.tenant.as_str(), "jobs", &row.object])
+    skillyard_blobs::job_files_of(&row.tenant).join(row.object.as_str())
 }

@@ -1,4 +1,5 @@
-//! Cancelling the jobs whose grounds are gone: a recalled version, a token, or a provider's grant.
+//! Cancelling the jobs whose grounds are gone: a recalled version, a token, a provider's grant, or
+//! the tenant as it was.
 
 use std::collections::HashSet;
 
@@ -6,7 +7,7 @@ use sea_orm::{ColumnTrait, ConnectionTrait, QueryFilter, QuerySelect};
 use skillyard_catalog::Recalls;
 use skillyard_db::{
     DbErr, TenantTable,
-    entities::{recall, token},
+    entities::{recall, tenant, token},
     find_in, upsert,
 };
 use skillyard_domain::{JobState, TenantId};
@@ -52,6 +53,38 @@ pub(super) async fn cancel_recalled(
             continue;
         };
         if let Some(row) = rewrite(db, (tenant, &row.id), |row| row.cancel(cause)).await? {
+            broker.queue.changed(&row);
+        }
+    }
+    Ok(())
+}
+
+/// A job from before a restore may have run in the history that was lost, and must not run twice.
+pub(super) fn halted(tenant: &tenant::Model, job: &Row) -> Option<Cause> {
+    if tenant.suspended_at.is_some() {
+        return Some(Cause::new("tenant_suspended", "its tenant was suspended"));
+    }
+    let message = "the registry was restored from a backup, since which it may have run";
+    let restored_at = tenant.restored_at().filter(|&at| job.created_at < at);
+    restored_at.map(|_| Cause::new("restored", message))
+}
+
+pub(super) async fn cancel_halted(broker: &Broker, tenant: &TenantId) -> Result<(), DbErr> {
+    let db = &broker.platform.db;
+    let Some(head) = tenant::Entity::of(tenant).one(db.reader()).await? else {
+        return Ok(());
+    };
+    let before = head.suspended_at.map(|_| i64::MAX).or(head.restored_at());
+    let Some(before) = before else {
+        return Ok(());
+    };
+    let states = JobState::WAITING.into_iter().chain(JobState::HOLDING);
+    let live = Entity::of(tenant)
+        .filter(Column::State.is_in(states.map(JobState::as_str)))
+        .filter(Column::CreatedAt.lt(before));
+    for job in live.all(db.reader()).await? {
+        let cancel = |job: &mut Row| halted(&head, job).is_some_and(|cause| job.cancel(cause));
+        if let Some(row) = rewrite(db, (tenant, &job.id), cancel).await? {
             broker.queue.changed(&row);
         }
     }

@@ -108,7 +108,7 @@ impl Registry {
 }
 
 /// SQLite keeps old rows in free pages and in its write-ahead log. False if a reader held that log.
-async fn compact(db: &Db) -> Result<bool, DbErr> {
+pub(super) async fn compact(db: &Db) -> Result<bool, DbErr> {
     let writer = db.writer();
     if writer.get_database_backend() != DbBackend::Sqlite {
         return Ok(true);

@@ -3,6 +3,7 @@
 //! A recall is a row that `lookup` and the `ledger` consult. The write that makes it also moves
 //! every pointer off the version, so whatever serves only live versions need not know of recalls.
 
+mod erased_tenants;
 mod erasure;
 mod fallback;
 mod handlers;
@@ -13,6 +14,7 @@ mod sight;
 mod withdraw;
 
 use actix_web::http::StatusCode;
+pub(crate) use erased_tenants::sweep_erased_tenants;
 pub(crate) use erasure::{erase_later, start};
 pub(crate) use sight::{may_investigate, require_readable, visible};
 use skillyard_api::code;

@@ -1,0 +1,66 @@
+//! What makes restored rows a new history.
+
+use anyhow::Result;
+use sea_orm::{
+    ColumnTrait, ConnectionTrait, DatabaseTransaction, EntityTrait, QueryFilter, QueryOrder,
+    sea_query::Query,
+};
+use skillyard_db::{
+    entities::{tenant, token},
+    insert_new, log, now, upsert,
+};
+use skillyard_domain::{Channel, Event, Origin, Record, TenantId, Timestamp, TokenKind, UserId};
+
+/// Each can be used once, and may have been since the backup.
+const SINGLE_USE: [&str; 2] = ["device_codes", "confirmations"];
+
+/// Gives every tenant an epoch that is later than `after`, whatever the clock says.
+pub(crate) async fn begin(
+    db: &DatabaseTransaction,
+    after: i64,
+    backup_at: Timestamp,
+    tokens_kept: bool,
+) -> Result<Vec<TenantId>> {
+    let at = now();
+    for table in SINGLE_USE {
+        db.execute(Query::delete().from_table(table)).await?;
+    }
+    if !tokens_kept {
+        // Sessions, saved logins, links and workloads' trusts are all rows of this table.
+        token::Entity::update_many()
+            .col_expr(token::Column::RevokedAt, at.into())
+            .filter(token::Column::RevokedAt.is_null())
+            .exec(db)
+            .await?;
+    }
+    let mut tenants = Vec::new();
+    let heads = tenant::Entity::find().order_by_asc(tenant::Column::Tenant);
+    for mut head in heads.all(db).await? {
+        head.epoch = at.max(head.epoch.max(after).max(backup_at) + 1);
+        head.sequence += 1;
+        let record = Record {
+            format: Record::FORMAT,
+            tenant: head.tenant.0.clone(),
+            epoch: head.epoch,
+            sequence: head.sequence,
+            at,
+            origin: Origin {
+                user: UserId::first_admin(),
+                kind: TokenKind::Human,
+                token_id: None,
+                channel: Channel::Operator,
+                request_id: None,
+            },
+            event: Event::Restored {
+                backup_at,
+                tokens_kept,
+            },
+        };
+        let entry = log::chained(*head.chain, &record)?;
+        head.chain = entry.chain;
+        insert_new(db, [entry]).await?;
+        upsert(db, [head]).await?;
+        tenants.push(record.tenant);
+    }
+    Ok(tenants)
+}
