@@ -1,4 +1,4 @@
-//! Encryption under `SKILLYARD_SECRET_KEY`, for what is stored or handed out and must be read back.
+//! Encryption under one of the [`crate::Keys`], for what is stored or handed out and must be read back.
 
 use std::{io, path::Path};
 
@@ -8,56 +8,63 @@ use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 use secrecy::{ExposeSecret, SecretString};
 use skillyard_domain::TenantId;
 
-use crate::{ApiError, ApiResult, token::random_hex};
+use crate::{ApiError, ApiResult};
 
-const FORMAT: u8 = 1;
-const KEY_BYTES: usize = 32;
+const FORMAT: u8 = 2;
+/// Sealed under `SKILLYARD_SECRET_KEY` itself.
+const UNDERIVED_FORMAT: u8 = 1;
+pub(crate) const KEY_BYTES: usize = 32;
+
+pub(crate) type Key = [u8; KEY_BYTES];
 
 /// GCM-SIV, since cursors are sealed so often that random nonces may one day repeat.
-pub struct Secrets(LessSafeKey);
+pub struct Secrets {
+    /// None in a process that is not this key's service.
+    key: Option<LessSafeKey>,
+    root: Option<LessSafeKey>,
+}
 
 impl Secrets {
-    pub(crate) fn from_hex(key: &SecretString) -> anyhow::Result<Self> {
-        let mut bytes = [0; KEY_BYTES];
-        let decoded = hex::decode_to_slice(key.expose_secret().trim(), &mut bytes).ok();
-        let key = decoded.and_then(|()| UnboundKey::new(&AES_256_GCM_SIV, &bytes).ok());
-        Ok(Self(LessSafeKey::new(
-            key.context("SKILLYARD_SECRET_KEY must be 64 hex digits")?,
-        )))
-    }
-
-    /// The embedded default's key, which its first start makes.
-    pub(crate) fn kept_in(folder: &Path) -> anyhow::Result<Self> {
-        let file = folder.join("secret-key");
-        if !file.try_exists()? {
-            keep_secret(&random_hex(KEY_BYTES)?.into(), &file)?;
+    pub(crate) fn new(key: Option<&Key>, root: Option<&Key>) -> Self {
+        let cipher = |key: &Key| {
+            let key = UnboundKey::new(&AES_256_GCM_SIV, key);
+            LessSafeKey::new(key.expect("the cipher takes 32 bytes"))
+        };
+        Self {
+            key: key.map(cipher),
+            root: root.map(cipher),
         }
-        let key = Self::from_hex(&fs_err::read_to_string(&file)?.into());
-        key.with_context(|| format!("{} is damaged", file.display()))
     }
 
     /// URL-safe text that opens only for the same tenant and `purpose`.
     pub fn seal(&self, tenant: &TenantId, purpose: &str, plain: &[u8]) -> ApiResult<String> {
         let (mut nonce, mut sealed) = ([0; NONCE_LEN], plain.to_vec());
         aws_lc_rs::rand::fill(&mut nonce).map_err(ApiError::internal)?;
-        self.0
-            .seal_in_place_append_tag(
-                Nonce::assume_unique_for_key(nonce),
-                context(tenant, purpose),
-                &mut sealed,
-            )
-            .map_err(ApiError::internal)?;
+        let key = self.key.as_ref();
+        key.ok_or_else(|| {
+            ApiError::internal(format_args!("a {purpose} takes another service's key"))
+        })?
+        .seal_in_place_append_tag(
+            Nonce::assume_unique_for_key(nonce),
+            context(tenant, purpose),
+            &mut sealed,
+        )
+        .map_err(ApiError::internal)?;
         Ok(BASE64_URL_SAFE_NO_PAD.encode([&[FORMAT], &nonce[..], &sealed].concat()))
     }
 
     /// None if it was altered, or sealed for something else or under another key.
     pub fn open(&self, tenant: &TenantId, purpose: &str, sealed: &str) -> Option<Vec<u8>> {
         let bytes = BASE64_URL_SAFE_NO_PAD.decode(sealed).ok()?;
-        let (nonce, sealed) = bytes.strip_prefix(&[FORMAT])?.split_first_chunk()?;
+        let (key, rest) = match bytes.split_first()? {
+            (&FORMAT, rest) => (self.key.as_ref()?, rest),
+            (&UNDERIVED_FORMAT, rest) => (self.root.as_ref()?, rest),
+            _ => return None,
+        };
+        let (nonce, sealed) = rest.split_first_chunk()?;
         let (nonce, mut sealed) = (Nonce::assume_unique_for_key(*nonce), sealed.to_vec());
         Some(
-            self.0
-                .open_in_place(nonce, context(tenant, purpose), &mut sealed)
+            key.open_in_place(nonce, context(tenant, purpose), &mut sealed)
                 .ok()?
                 .to_vec(),
         )
@@ -104,13 +111,25 @@ mod tests {
 
     #[test]
     fn what_is_sealed_opens_only_in_its_own_place() {
-        let secrets = |digit: &str| Secrets::from_hex(&digit.repeat(64).into()).unwrap();
+        let secrets = |byte| Secrets::new(Some(&[byte; KEY_BYTES]), None);
         let (ours, theirs) = (TenantId::default(), "other".parse().unwrap());
-        let sealed = secrets("a").seal(&ours, "key", b"plain").unwrap();
-        assert_eq!(secrets("a").open(&ours, "key", &sealed).unwrap(), b"plain");
-        assert_eq!(secrets("b").open(&ours, "key", &sealed), None);
-        assert_eq!(secrets("a").open(&theirs, "key", &sealed), None);
-        assert_eq!(secrets("a").open(&ours, "cursor", &sealed), None);
-        assert_eq!(secrets("a").open(&ours, "key", &sealed[..8]), None);
+        let sealed = secrets(1).seal(&ours, "key", b"plain").unwrap();
+        assert_eq!(secrets(1).open(&ours, "key", &sealed).unwrap(), b"plain");
+        assert_eq!(secrets(2).open(&ours, "key", &sealed), None);
+        assert_eq!(secrets(1).open(&theirs, "key", &sealed), None);
+        assert_eq!(secrets(1).open(&ours, "cursor", &sealed), None);
+        assert_eq!(secrets(1).open(&ours, "key", &sealed[..8]), None);
+    }
+
+    #[test]
+    fn the_first_format_opens_under_the_root_key() {
+        let (tenant, root, own) = (TenantId::default(), [1; KEY_BYTES], [2; KEY_BYTES]);
+        let sealed = Secrets::new(Some(&root), None).seal(&tenant, "key", b"plain");
+        let mut bytes = BASE64_URL_SAFE_NO_PAD.decode(sealed.unwrap()).unwrap();
+        bytes[0] = UNDERIVED_FORMAT;
+        let sealed = BASE64_URL_SAFE_NO_PAD.encode(bytes);
+        let open = |root| Secrets::new(Some(&own), root).open(&tenant, "key", &sealed);
+        assert_eq!(open(Some(&root)).unwrap(), b"plain");
+        assert_eq!(open(None), None);
     }
 }

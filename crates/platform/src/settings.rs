@@ -6,7 +6,9 @@ use anyhow::{Context, ensure};
 use secrecy::{ExposeSecret, SecretString};
 use url::Url;
 
-use crate::{limits::LimitSettings, networks::Networks, telemetry::LogSettings};
+use crate::{
+    admission::AdmissionSettings, limits::LimitSettings, networks::Networks, telemetry::LogSettings,
+};
 
 #[derive(Debug, Clone, clap::Args)]
 pub struct Settings {
@@ -18,6 +20,10 @@ pub struct Settings {
         value_name = "HOST:PORT"
     )]
     pub listen: String,
+
+    /// An address for /metrics alone, which then is not served at the other [default: none]
+    #[arg(long, env = "SKILLYARD_METRICS_LISTEN", value_name = "HOST:PORT")]
+    pub(crate) metrics_listen: Option<String>,
 
     /// The base of the links that it hands out [default: from the address]
     #[arg(long, env = "SKILLYARD_PUBLIC_URL", value_name = "URL")]
@@ -49,6 +55,15 @@ pub struct Settings {
     )]
     pub(crate) secret_key: Option<SecretString>,
 
+    /// In place of the secret key, for a service that runs apart: its line of `skillyard admin service-keys`
+    #[arg(
+        long,
+        env = "SKILLYARD_SERVICE_KEY",
+        value_name = "KEY",
+        hide_env_values = true
+    )]
+    pub(crate) service_key: Option<SecretString>,
+
     /// A redis:// or rediss:// URL, through which replicas share rate limits and wake-ups [default: none]
     #[arg(
         long,
@@ -64,6 +79,9 @@ pub struct Settings {
 
     #[command(flatten)]
     pub(crate) limits: LimitSettings,
+
+    #[command(flatten)]
+    pub(crate) admission: AdmissionSettings,
 
     #[command(flatten)]
     pub(crate) log: LogSettings,

@@ -16,7 +16,7 @@ use skillyard_api::RotatedKey;
 use skillyard_db::{TenantTable, Text, Write, entities::signing_key, new_id, now, upsert};
 use skillyard_domain::{Event, TenantId, UserId};
 use skillyard_platform::{
-    ApiError, ApiResult, Authorized, Platform,
+    ApiError, ApiResult, Authorized, Platform, Secrets,
     jwt::{self, Audience, Claims},
     rights::AdministerTenant,
 };
@@ -34,7 +34,8 @@ pub(crate) async fn sign(
     let key = current(platform.db.reader(), tenant).await?;
     let key = key.ok_or_else(|| ApiError::internal("the tenant has no signing key"))?;
     let private = platform
-        .secrets
+        .keys
+        .auth
         .open_stored(tenant, PURPOSE, &key.sealed_private_key)?;
     let at = Duration::from_millis(now() as u64);
     // Rounded up, so that it lasts at least as long as its holder is told.
@@ -58,6 +59,11 @@ pub(crate) async fn sign(
     Ok(signed.map_err(ApiError::internal)?.into())
 }
 
+/// Whether a stored private key was sealed under these secrets.
+pub fn opens_signing_key(secrets: &Secrets, tenant: &TenantId, sealed: &str) -> bool {
+    secrets.open(tenant, PURPOSE, sealed).is_some()
+}
+
 async fn current(
     db: &impl ConnectionTrait,
     tenant: &TenantId,
@@ -78,7 +84,7 @@ pub(crate) async fn rotate(platform: &Platform, write: &mut Write) -> ApiResult<
         tenant: Text(tenant.clone()),
         id: key_id.clone(),
         public_key: BASE64_URL_SAFE_NO_PAD.encode(pair.public_key()),
-        sealed_private_key: platform.secrets.seal(tenant, PURPOSE, private.as_ref())?,
+        sealed_private_key: platform.keys.auth.seal(tenant, PURPOSE, private.as_ref())?,
         retired_at: None,
     };
     let retired = current(write.connection(), tenant)

@@ -1,7 +1,7 @@
 //! The auth service by itself.
 
 use clap::Parser;
-use skillyard_platform::{Listener, Platform};
+use skillyard_platform::{Listener, Platform, Service};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -19,7 +19,7 @@ struct Args {
 fn main() -> anyhow::Result<()> {
     let args = Args::parse();
     skillyard_platform::run(&args.platform, async {
-        let listener = Listener::bind(&args.platform)?;
+        let listener = Listener::bind(&args.platform, Some(Service::Auth))?;
         let platform = Platform::open(&args.platform, &listener.local_url).await?;
         skillyard_auth::first_start(&platform, &args.auth)
             .await?

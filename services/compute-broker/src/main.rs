@@ -2,7 +2,7 @@
 
 use clap::Parser;
 use skillyard_compute_broker::{Broker, routes};
-use skillyard_platform::{Listener, Platform};
+use skillyard_platform::{Listener, Platform, Service};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -22,7 +22,7 @@ struct Args {
 fn main() -> anyhow::Result<()> {
     let args = Args::parse();
     skillyard_platform::run(&args.platform, async {
-        let listener = Listener::bind(&args.platform)?;
+        let listener = Listener::bind(&args.platform, Some(Service::ComputeBroker))?;
         let platform = Platform::open(&args.platform, &listener.local_url).await?;
         let store = args.store.open(|| platform.blob_folder(&args.platform))?;
         let broker = Broker::open(&platform, &args.platform, &store, &args.broker)?;

@@ -1,7 +1,7 @@
 //! The registry service by itself.
 
 use clap::Parser;
-use skillyard_platform::{Listener, Platform};
+use skillyard_platform::{Listener, Platform, Service};
 use skillyard_registry::{Registry, routes};
 
 #[global_allocator]
@@ -22,7 +22,7 @@ struct Args {
 fn main() -> anyhow::Result<()> {
     let args = Args::parse();
     skillyard_platform::run(&args.platform, async {
-        let listener = Listener::bind(&args.platform)?;
+        let listener = Listener::bind(&args.platform, Some(Service::Registry))?;
         let platform = Platform::open(&args.platform, &listener.local_url).await?;
         let store = args.store.open(|| platform.blob_folder(&args.platform))?;
         let registry = Registry::open(&platform, store, &args.registry).await?;

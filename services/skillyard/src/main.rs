@@ -5,6 +5,10 @@ mod admin;
 #[cfg(feature = "server")]
 mod serve;
 #[cfg(feature = "server")]
+mod service_keys;
+#[cfg(feature = "server")]
+mod upkeep;
+#[cfg(feature = "server")]
 mod whole;
 
 #[global_allocator]

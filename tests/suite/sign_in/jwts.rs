@@ -49,9 +49,11 @@ fn signing_key(server: &Server) -> Ed25519KeyPair {
         row.unwrap().unwrap().try_get_by_index(0).unwrap()
     });
     let secret = hex::decode(server.home().read("data/secret-key").trim()).unwrap();
+    let root = hmac::Key::new(hmac::HMAC_SHA256, &secret);
+    let secret = hmac::sign(&root, b"skillyard key of auth");
     let mut sealed = BASE64.decode(sealed).unwrap();
     let (nonce, sealed) = sealed[1..].split_first_chunk_mut().unwrap();
-    let plain = LessSafeKey::new(UnboundKey::new(&AES_256_GCM_SIV, &secret).unwrap())
+    let plain = LessSafeKey::new(UnboundKey::new(&AES_256_GCM_SIV, secret.as_ref()).unwrap())
         .open_in_place(
             Nonce::assume_unique_for_key(*nonce),
             Aad::from("default/signing key"),

@@ -97,7 +97,8 @@ pub(super) async fn set_endpoint(
     }
     endpoint.url = url.map_or(endpoint.url, Text);
     if let Some(credential) = &body.credential {
-        let sealed = (platform.secrets).seal(tenant, &endpoint.purpose(), credential.as_bytes())?;
+        let sealed =
+            (platform.keys.broker).seal(tenant, &endpoint.purpose(), credential.as_bytes())?;
         endpoint.sealed_credential = Some(sealed);
         endpoint.credential_header = body.credential_header;
     }

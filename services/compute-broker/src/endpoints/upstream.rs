@@ -42,7 +42,7 @@ impl Credential {
             return Ok(None);
         };
         let secret =
-            (platform.secrets).open_stored(&endpoint.tenant, &endpoint.purpose(), sealed)?;
+            (platform.keys.broker).open_stored(&endpoint.tenant, &endpoint.purpose(), sealed)?;
         let secret = String::from_utf8_lossy(&secret);
         let (header, value) = match &endpoint.credential_header {
             Some(name) => (

@@ -232,7 +232,10 @@ impl LogReader {
             if !bytes.is_empty() || !self.follows {
                 return Ok((!bytes.is_empty()).then_some(bytes));
             }
-            job.changed().await;
+            tokio::select! {
+                () = job.changed() => {}
+                () = self.broker.platform.stopping() => return Ok(None),
+            }
         }
     }
 

@@ -268,7 +268,7 @@ fn described(
         let message = format_args!("a provider's settings may have {MAX_SETTINGS_BYTES} bytes");
         return Err(ApiError::too_large(message));
     }
-    let secrets = &broker.platform.secrets;
+    let secrets = &broker.platform.keys.broker;
     Ok(Row {
         settings: secrets.seal(tenant, &Row::purpose(&id), plain.as_bytes())?,
         tenant: Text(tenant.clone()),

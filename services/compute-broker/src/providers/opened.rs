@@ -35,7 +35,7 @@ pub(crate) fn open(broker: &Data<Broker>, row: &Row) -> ApiResult<Arc<dyn Provid
 }
 
 pub(super) fn settings(broker: &Broker, row: &Row) -> ApiResult<serde_json::Value> {
-    let secrets = &broker.platform.secrets;
+    let secrets = &broker.platform.keys.broker;
     let plain = secrets.open_stored(&row.tenant, &Row::purpose(&row.id), &row.settings)?;
     serde_json::from_slice(&plain).map_err(ApiError::internal)
 }

@@ -41,7 +41,7 @@ pub(super) async fn set_secret(
     name::check(name).map_err(ApiError::bad_request)?;
     let seal = |value: &str| {
         check_value(value)?;
-        (platform.secrets).seal(tenant, &table::purpose(project, name), value.as_bytes())
+        (platform.keys.broker).seal(tenant, &table::purpose(project, name), value.as_bytes())
     };
     let sealed_value = body.value.as_deref().map(seal).transpose()?;
     for grant in &body.grant {

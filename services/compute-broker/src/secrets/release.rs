@@ -103,7 +103,7 @@ pub(crate) async fn reveal(
             )));
         }
         let purpose = table::purpose(project, &secret.name);
-        let value = (platform.secrets).open_stored(tenant, &purpose, &secret.sealed_value)?;
+        let value = (platform.keys.broker).open_stored(tenant, &purpose, &secret.sealed_value)?;
         Ok((secret.name, String::from_utf8_lossy(&value).as_ref().into()))
     };
     let secrets = claim.find(db, tenant, project).await?;

@@ -73,7 +73,8 @@ impl Definition {
             source,
             origin,
         } = self;
-        let seal = |purpose, plain: &[u8]| registry.platform.secrets.seal(tenant, purpose, plain);
+        let seal =
+            |purpose, plain: &[u8]| registry.platform.keys.registry.seal(tenant, purpose, plain);
         let unmoved = old.filter(|old| old.origin == origin);
         let kept = unmoved.filter(|_| !body.forget_credential);
         let shown = source.to_string();
@@ -122,7 +123,7 @@ impl Definition {
 /// Refuses a `github:` or `clawhub:` that the server's settings have pointed elsewhere since, so
 /// that neither its credential nor its name goes there.
 pub fn reveal(registry: &Registry, row: &Model) -> ApiResult<(Source, Option<Credential>)> {
-    let secrets = &registry.platform.secrets;
+    let secrets = &registry.platform.keys.registry;
     let open = |purpose, sealed: &Option<String>| {
         let opened = sealed
             .as_ref()

@@ -27,7 +27,8 @@ pub(super) fn ticket(
 ) -> ApiResult<String> {
     let (tenant, claim) = (&*scanner.tenant, format!("{} {id}", scanner.id));
     let sealed = platform
-        .secrets
+        .keys
+        .registry
         .seal(tenant, TICKET_PURPOSE, claim.as_bytes())?;
     Ok(format!("{tenant}:{sealed}"))
 }
@@ -35,7 +36,10 @@ pub(super) fn ticket(
 fn read_ticket(platform: &Platform, ticket: &str) -> Option<(TenantId, String, VersionId)> {
     let (tenant, sealed) = ticket.split_once(':')?;
     let tenant = tenant.parse().ok()?;
-    let claim = platform.secrets.open(&tenant, TICKET_PURPOSE, sealed)?;
+    let claim = platform
+        .keys
+        .registry
+        .open(&tenant, TICKET_PURPOSE, sealed)?;
     let (scanner, id) = str::from_utf8(&claim).ok()?.split_once(' ')?;
     Some((tenant, scanner.to_owned(), id.parse().ok()?))
 }

@@ -31,7 +31,7 @@ impl Registry {
         let Some((row, head)) = row.zip(read_head(db, tenant).await?) else {
             return Ok(None);
         };
-        let seed = (self.platform.secrets).open_stored(tenant, PURPOSE, &row.sealed_seed)?;
+        let seed = (self.platform.keys.registry).open_stored(tenant, PURPOSE, &row.sealed_seed)?;
         Ok(Some(Arc::new(Keyring {
             key: SigningKey::from_seed(&seed).map_err(ApiError::internal)?,
             chain: row.chain.0,
@@ -66,7 +66,7 @@ impl Registry {
     ) -> Result<key::Model> {
         Ok(key::Model {
             tenant: Text(tenant.clone()),
-            sealed_seed: self.platform.secrets.seal(tenant, PURPOSE, seed)?,
+            sealed_seed: self.platform.keys.registry.seal(tenant, PURPOSE, seed)?,
             chain: Json(chain),
         })
     }

@@ -38,7 +38,7 @@ pub(super) fn url(broker: &str, task: &Task) -> String {
 
 pub(super) fn credential(platform: &Platform, task: &Task) -> ApiResult<String> {
     let id = task.id.as_str().as_bytes();
-    platform.secrets.seal(&task.tenant, PURPOSE, id)
+    platform.keys.broker.seal(&task.tenant, PURPOSE, id)
 }
 
 /// The job, from when it has been staged and may be started until it ends.
@@ -60,7 +60,7 @@ async fn admit(
     let absent = || ApiError::no_such("running job", id);
     let given = request.headers().get(POD_CREDENTIAL_HEADER);
     let given = given.and_then(|value| value.to_str().ok());
-    let named = given.and_then(|sealed| broker.platform.secrets.open(tenant, PURPOSE, sealed));
+    let named = given.and_then(|sealed| broker.platform.keys.broker.open(tenant, PURPOSE, sealed));
     if named.as_deref() != Some(id.as_str().as_bytes()) {
         return Err(absent());
     }

@@ -1,7 +1,7 @@
 //! Laying a job out, and handing it to its provider.
 
 use secrecy::{ExposeSecret, SecretString};
-use skillyard_db::{find_users, now};
+use skillyard_db::{TenantTable, entities::tenant, find_users, now};
 use skillyard_domain::{JobState, Role};
 use skillyard_platform::{ApiError, ApiResult};
 
@@ -9,7 +9,11 @@ use super::{Driver, Site, Trouble, in_time};
 use crate::{
     jobs::{Cause, Row, table::Handover},
     providers::{ProviderError, Task},
-    queue::{accounts::budget_of, recalled, revoke::of_revoked_tokens},
+    queue::{
+        accounts::budget_of,
+        recalled,
+        revoke::{halted, of_revoked_tokens},
+    },
     secrets,
 };
 
@@ -67,6 +71,10 @@ impl Driver<'_> {
     /// What has happened since it was submitted that it must not start after.
     async fn objection(&self) -> Result<Option<Cause>, Trouble> {
         let (db, row) = (self.broker.platform.db.reader(), &self.row);
+        let head = tenant::Entity::of(&row.tenant).one(db).await?;
+        if let Some(cause) = head.and_then(|head| halted(&head, row)) {
+            return Ok(Some(cause));
+        }
         let submitter = std::slice::from_ref(&*row.submitted_by);
         let user = find_users(db, &row.tenant, Some(submitter)).await?.pop();
         let is_member = user.is_some_and(|user| {
@@ -99,7 +107,7 @@ impl Driver<'_> {
         let pairs = secrets.iter();
         let pairs: Vec<_> = pairs.map(|(name, it)| (name, it.expose_secret())).collect();
         let plain = serde_json::to_vec(&pairs).map_err(ApiError::internal)?;
-        let key = &self.broker.platform.secrets;
+        let key = &self.broker.platform.keys.broker;
         key.seal(&self.row.tenant, &self.purpose(), &plain)
             .map(Some)
     }
@@ -110,7 +118,7 @@ impl Driver<'_> {
         let Some(sealed) = handed.and_then(|handed| handed.secrets.as_ref()) else {
             return Ok(Vec::new());
         };
-        let key = &self.broker.platform.secrets;
+        let key = &self.broker.platform.keys.broker;
         let plain = key.open_stored(&self.row.tenant, &self.purpose(), sealed)?;
         let pairs: Vec<(String, String)> =
             serde_json::from_slice(&plain).map_err(ApiError::internal)?;

@@ -50,7 +50,7 @@ pub(super) async fn follow_feed(
         .map(|id| String::from_utf8_lossy(id.as_bytes()).into_owned())
         .filter(|id| !id.is_empty())
         .or(after)
-        .map(|id| position::open(&platform.secrets, proof.tenant(), &id))
+        .map(|id| position::open(&platform.keys.registry, proof.tenant(), &id))
         .transpose()?;
     let head = proof.db().head(proof.tenant()).await?;
     let head = head.ok_or_else(|| ApiError::no_such("tenant", proof.tenant()))?;

@@ -1,6 +1,6 @@
 //! One open stream.
 
-use std::{convert::Infallible, sync::LazyLock, time::Duration};
+use std::{convert::Infallible, time::Duration};
 
 use actix_web::web::{Bytes, Data};
 use futures_util::{Stream, StreamExt, stream};
@@ -12,7 +12,6 @@ use skillyard_domain::{
 };
 use skillyard_platform::{ApiError, ApiResult, Caller, Platform};
 use tokio::time::{Instant, Interval, MissedTickBehavior, interval_at};
-use tokio_util::sync::CancellationToken;
 
 use super::{position, tail::Seat};
 use crate::events::{
@@ -22,24 +21,6 @@ use crate::events::{
 
 /// Never shifted by events, so that its rhythm tells nothing of hidden ones.
 pub(super) const KEEP_ALIVE: Duration = Duration::from_secs(15);
-
-/// On SIGTERM the server waits for open responses, and a stream would never finish. Set up on
-/// first use: before the server runs, a handler here would swallow the signal.
-static STOPPING: LazyLock<CancellationToken> = LazyLock::new(|| {
-    let stopping = CancellationToken::new();
-    #[cfg(unix)]
-    {
-        use tokio::signal::unix::{SignalKind, signal};
-        if let Ok(mut terminate) = signal(SignalKind::terminate()) {
-            let cancel = stopping.clone().drop_guard();
-            tokio::spawn(async move {
-                terminate.recv().await;
-                drop(cancel);
-            });
-        }
-    }
-    stopping
-});
 
 pub(super) struct Follower {
     platform: Data<Platform>,
@@ -61,7 +42,6 @@ impl Follower {
         scope: Option<ScopeId>,
         position: Head,
     ) -> ApiResult<Self> {
-        LazyLock::force(&STOPPING);
         let mut keep_alive = interval_at(Instant::now() + KEEP_ALIVE, KEEP_ALIVE);
         keep_alive.set_missed_tick_behavior(MissedTickBehavior::Skip);
         Ok(Self {
@@ -95,7 +75,7 @@ impl Follower {
         loop {
             tokio::select! {
                 biased;
-                () = STOPPING.cancelled() => return None,
+                () = self.platform.stopping() => return None,
                 _ = self.keep_alive.tick() => {
                     let is_in_force = self.expires_at.is_none_or(|end| now() < end);
                     return is_in_force.then(|| ": keep-alive\n\n".to_owned());
@@ -162,7 +142,7 @@ impl Follower {
             sequence,
             ..self.position
         };
-        let id = position::seal(&self.platform.secrets, &self.seat.tenant, position)?;
+        let id = position::seal(&self.platform.keys.registry, &self.seat.tenant, position)?;
         Ok(format!("id: {id}\nevent: {event}\ndata: {data}\n\n"))
     }
 }

@@ -25,7 +25,7 @@ impl NewEndpoint {
         let url = checked_url(platform, url).await?;
         let mut key = [0; KEY_BYTES];
         aws_lc_rs::rand::fill(&mut key).map_err(ApiError::internal)?;
-        let seal = |purpose, bytes| platform.secrets.seal(tenant, purpose, bytes);
+        let seal = |purpose, bytes| platform.keys.registry.seal(tenant, purpose, bytes);
         Ok(Self {
             origin: url.origin().ascii_serialization(),
             sealed_url: seal(URL_PURPOSE, url.as_str().as_bytes())?,

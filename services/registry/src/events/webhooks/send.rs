@@ -8,6 +8,7 @@ use reqwest::{Method, Response, StatusCode, header::CONTENT_TYPE};
 use skillyard_db::now;
 use skillyard_domain::TenantId;
 use skillyard_platform::{OutboundError, Platform};
+use skillyard_telemetry::metrics::{METRICS, outcome};
 use url::Url;
 
 use super::{
@@ -38,7 +39,9 @@ pub(super) async fn send(
         sealed_url: &hook.sealed_url,
         sealed_key: &hook.sealed_key,
     };
-    endpoint.post(platform, message).await.map(drop)
+    let sent = endpoint.post(platform, message).await;
+    METRICS.webhook_attempts.count([outcome(sent.is_ok())]);
+    sent.map(drop)
 }
 
 /// A receiver, as it is stored.
@@ -75,7 +78,7 @@ fn request(
     hook: &Endpoint<'_>,
     message: &Message,
 ) -> Option<reqwest::Request> {
-    let open = |purpose, sealed| platform.secrets.open(hook.tenant, purpose, sealed);
+    let open = |purpose, sealed| platform.keys.registry.open(hook.tenant, purpose, sealed);
     let url: Url = str::from_utf8(&open(URL_PURPOSE, hook.sealed_url)?)
         .ok()?
         .parse()
