@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, path::Path};
 use crate::support::{Backend, LAB, Server, Tree, provided, tree};
 
 /// The skill folders at or below `folder`, by their own `SKILL.md`: found without our reader.
-fn skills_in(folder: &Path) -> Vec<Tree> {
+pub fn skills_in(folder: &Path) -> Vec<Tree> {
     if folder.join("SKILL.md").exists() {
         return vec![tree(folder)];
     }

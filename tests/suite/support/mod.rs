@@ -5,26 +5,28 @@ mod clients;
 mod files;
 mod home;
 mod nginx;
-#[allow(dead_code, reason = "the deployment and fault suites are its callers")]
+mod redis;
 mod replicas;
 mod server;
 
-use std::path::PathBuf;
+use std::{
+    path::PathBuf,
+    time::{Duration, Instant},
+};
 
 pub use api::{Api, Response, column};
 pub use files::{Tree, document, sha256, tree, write};
 pub use home::{Home, Outcome};
 pub use nginx::{Nginx, free_port};
-#[allow(unused_imports)]
+pub use redis::Redis;
 pub use replicas::{Replica, Replicas, Service};
-#[allow(unused_imports)]
 pub use server::{Backend, Process, Server, Stores, sql};
 
 /// The project that [`Server::start`] creates, as a scope and as the base of its routes.
 pub const LAB: &str = "project:lab";
 pub const BASE: &str = "/api/v1/projects/lab/skills";
 
-fn program(name: &str) -> PathBuf {
+pub fn program(name: &str) -> PathBuf {
     match (std::env::var_os("SKILLYARD_BIN_DIR"), name) {
         (Some(folder), _) => PathBuf::from(folder).join(name),
         (None, "skillyard-auth") => env!("CARGO_BIN_EXE_test-skillyard-auth").into(),
@@ -37,10 +39,19 @@ fn program(name: &str) -> PathBuf {
 }
 
 /// `name` is as in `TERM`.
-fn signal(process: u32, name: &str) {
+pub fn signal(process: u32, name: &str) {
     let mut kill = std::process::Command::new("kill");
     kill.args([format!("-{name}"), process.to_string()]);
     assert!(kill.status().unwrap().success());
+}
+
+#[track_caller]
+pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
+    let deadline = Instant::now() + Duration::from_secs(60);
+    while !holds() {
+        assert!(Instant::now() < deadline, "it never happened that {what}");
+        std::thread::sleep(Duration::from_millis(50));
+    }
 }
 
 /// A setting that `make test-real` provides. Without it a test fails, and is never skipped.

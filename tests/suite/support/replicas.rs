@@ -2,6 +2,8 @@
 
 use std::{collections::BTreeMap, process::ExitStatus};
 
+use serde_json::Value;
+
 use super::{Api, Home, Nginx, Process, free_port, server::TOKEN};
 
 const GATEWAY_FILES: &str = concat!(
@@ -24,6 +26,7 @@ pub struct Replicas {
     pub url: String,
     gateway: Nginx,
     slots: BTreeMap<Replica, Slot>,
+    keys: Value,
     home: Home,
 }
 
@@ -71,13 +74,14 @@ impl Replicas {
                 home = home.with_env(name, default);
             }
         }
+        let keys = home.ok(&["admin", "service-keys", "--json"]).json();
         let slots = std::thread::scope(|scope| {
             let starts = Self::all().map(|replica| {
-                let (home, port) = (&home, free_port());
+                let (home, keys, port) = (&home, &keys, free_port());
                 scope.spawn(move || {
                     let slot = Slot {
                         port,
-                        process: Some(launch(home, replica.0, port)),
+                        process: Some(launch(home, keys, replica.0, port)),
                         is_routed: true,
                     };
                     (replica, slot)
@@ -91,6 +95,7 @@ impl Replicas {
             gateway: Nginx::start(file.parent().unwrap()),
             url,
             slots,
+            keys,
             home,
         }
     }
@@ -124,7 +129,7 @@ impl Replicas {
     /// Starts one that was killed or terminated.
     pub fn revive(&mut self, replica: Replica) {
         assert!(self.slots[&replica].process.is_none(), "{replica:?} runs");
-        let process = launch(&self.home, replica.0, self.slots[&replica].port);
+        let process = launch(&self.home, &self.keys, replica.0, self.slots[&replica].port);
         self.slot(replica).process = Some(process);
         self.route(replica, true);
     }
@@ -155,8 +160,11 @@ impl Replicas {
     }
 }
 
-fn launch(home: &Home, service: Service, port: u16) -> Process {
-    let home = home.clone().without_env(service.withheld());
+fn launch(home: &Home, keys: &Value, service: Service, port: u16) -> Process {
+    let key = keys[service.name()].as_str().unwrap();
+    let home = (home.clone().without_env(service.withheld()))
+        .without_env(&["SKILLYARD_SECRET_KEY"])
+        .with_env("SKILLYARD_SERVICE_KEY", key);
     let mut command = home.command_of(&format!("skillyard-{}", service.name()), &[]);
     command.env("SKILLYARD_LISTEN", format!("127.0.0.1:{port}"));
     Process::spawn(&home, command)

@@ -1,0 +1,3 @@
+# One pod on a volume, which needs no Postgres, bucket or Secret.
+evaluation:
+  enabled: true
