@@ -2,7 +2,7 @@
 
 use std::{
     fmt::Write,
-    sync::LazyLock,
+    sync::{Arc, LazyLock, Mutex, PoisonError, Weak},
     time::{Duration, Instant},
 };
 
@@ -17,7 +17,23 @@ use crate::words::Prose;
 const MAX_LINE_BYTES: usize = 1000;
 const TIME_FOR_A_PAGE: Duration = Duration::from_secs(2);
 
-static GRAMMARS: LazyLock<SyntaxSet> = LazyLock::new(SyntaxSet::load_defaults_newlines);
+/// The patterns that grammars compile as they are used take tens of megabytes, so they are let go.
+const GRAMMARS_KEPT: Duration = Duration::from_secs(5 * 60);
+
+fn grammars() -> Arc<SyntaxSet> {
+    static LOADED: Mutex<Weak<SyntaxSet>> = Mutex::new(Weak::new());
+    let mut loaded = LOADED.lock().unwrap_or_else(PoisonError::into_inner);
+    loaded.upgrade().unwrap_or_else(|| {
+        let grammars = Arc::new(SyntaxSet::load_defaults_newlines());
+        *loaded = Arc::downgrade(&grammars);
+        let kept = Arc::clone(&grammars);
+        tokio::spawn(async move {
+            tokio::time::sleep(GRAMMARS_KEPT).await;
+            drop(kept);
+        });
+        grammars
+    })
+}
 
 /// The innermost scope that is one of these gives the class.
 static CLASSES: LazyLock<Vec<(Scope, &str)>> = LazyLock::new(|| {
@@ -40,7 +56,7 @@ static CLASSES: LazyLock<Vec<(Scope, &str)>> = LazyLock::new(|| {
 /// Blocks. One serves a whole page.
 pub(crate) struct Highlighter {
     deadline: Instant,
-    state: Option<(ParseState, ScopeStack)>,
+    state: Option<(Arc<SyntaxSet>, ParseState, ScopeStack)>,
 }
 
 impl Highlighter {
@@ -55,10 +71,10 @@ impl Highlighter {
     pub fn start(&mut self, language: &str) {
         // Markdown's grammar brings in most of the others, and prose gains little by it.
         let is_prose = matches!(language, "" | "md" | "markdown" | "txt" | "text");
-        let grammar = (!is_prose).then(|| GRAMMARS.find_syntax_by_token(language));
-        self.state = grammar
-            .flatten()
-            .map(|it| (ParseState::new(it), ScopeStack::new()));
+        self.state = (!is_prose).then(grammars).and_then(|all| {
+            let parser = ParseState::new(all.find_syntax_by_token(language)?);
+            Some((all, parser, ScopeStack::new()))
+        });
     }
 
     /// The next line, given without its line feed, as HTML.
@@ -70,8 +86,8 @@ impl Highlighter {
     }
 
     fn coloured(&mut self, line: &str) -> Option<String> {
-        let ((parser, stack), line) = (self.state.as_mut()?, format!("{line}\n"));
-        let (steps, mut html) = (parser.parse_line(&line, &GRAMMARS).ok()?, String::new());
+        let ((grammars, parser, stack), line) = (self.state.as_mut()?, format!("{line}\n"));
+        let (steps, mut html) = (parser.parse_line(&line, grammars).ok()?, String::new());
         for (text, step) in ScopeRegionIterator::new(&steps, &line) {
             stack.apply(step).ok()?;
             let text = text.trim_end_matches('\n').revealed();
