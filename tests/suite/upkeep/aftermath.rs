@@ -160,6 +160,8 @@ fn watchers_and_webhooks_go_on_and_unfinished_jobs_are_cancelled() {
     admin.post("/api/v1/webhooks", hook).expect(201);
     set_provider(&admin, "here", holding());
     let job = submit(&admin, shell("true", json!({})));
+    // Makes the tenant's signing key, which would otherwise be lost too.
+    admin.home().ok(&["key"]);
     back_up(&site.home, FILE);
     let _watchers = [&["watch"][..], &["sync", "--watch"]].map(|args| {
         let log = File::create(machine.path().join(args[0])).unwrap();

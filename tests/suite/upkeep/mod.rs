@@ -5,6 +5,7 @@ mod backups;
 mod collection;
 mod damage;
 mod migrations;
+mod overtaken;
 mod rows;
 mod tenants;
 
