@@ -2,17 +2,20 @@
 //! each one lies, and every read from the store is checked against its hash.
 
 mod erase;
+mod observed;
+mod layout;
 mod read;
 mod settings;
 mod spool;
 mod store;
 mod upload;
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use bytes::Bytes;
+pub use layout::{job_files_of, pack_path, packs_of};
 use moka::sync::Cache;
-use object_store::{ObjectStore, path::Path};
+use object_store::ObjectStore;
 pub use settings::StoreSettings;
 use skillyard_db::{Db, DbErr};
 use skillyard_domain::TenantId;
@@ -23,6 +26,9 @@ pub use upload::Upload;
 
 /// What a cache entry costs beyond its bytes, so that empty files are bounded too.
 const CACHE_ENTRY_BYTES: usize = 256;
+
+/// For what follows a failure, when the store may have kept the caller waiting already.
+const AFTERMATH: Duration = Duration::from_secs(2);
 
 #[derive(Debug, Clone, thiserror::Error)]
 pub enum BlobError {
@@ -79,13 +85,4 @@ impl Blobs {
             cache,
         }
     }
-}
-
-/// Version 1 of a pack is its blobs end to end, with no header.
-fn pack_path(tenant: &TenantId, pack: &str) -> Path {
-    packs_of(tenant).join(pack)
-}
-
-fn packs_of(tenant: &TenantId) -> Path {
-    Path::from_iter(["v1", tenant.as_str(), "packs"])
 }

@@ -12,8 +12,9 @@ use sea_orm::ConnectionTrait;
 use skillyard_db::{DbErr, TenantTable, entities::blob, find_in};
 use skillyard_domain::TenantId;
 use skillyard_skill::Digest;
+use tokio::time::timeout;
 
-use crate::{BlobError, Blobs, pack_path};
+use crate::{AFTERMATH, BlobError, Blobs, pack_path};
 
 /// Reading across a gap this small is cheaper than another request.
 const GAP_BYTES: u64 = 64 << 10;
@@ -89,11 +90,8 @@ impl Blobs {
                 Err(object_store::Error::NotFound { .. }) => Bytes::new(),
                 // A range that starts past the end of a pack that was cut short.
                 Err(_)
-                    if self
-                        .store
-                        .head(&path)
-                        .await
-                        .is_ok_and(|pack| pack.size <= run.range.start) =>
+                    if let Ok(Ok(pack)) = timeout(AFTERMATH, self.store.head(&path)).await
+                        && pack.size <= run.range.start =>
                 {
                     Bytes::new()
                 }

@@ -13,7 +13,7 @@ use skillyard_db::{
 use skillyard_domain::TenantId;
 use skillyard_skill::Digest;
 
-use crate::{BlobError, Blobs, Spool, pack_path, read::rows_of};
+use crate::{AFTERMATH, BlobError, Blobs, Spool, pack_path, read::rows_of};
 
 /// A pack is built in memory and put in one request.
 const PACK_BYTES: usize = 8 << 20;
@@ -186,18 +186,23 @@ impl Upload {
     /// Removes the packs of a write that surely did not commit. If that fails too, the lease
     /// stays as the record of them.
     pub async fn abandon(self) {
-        if let Err(cause) = self.remove().await {
-            tracing::warn!(lease = self.lease_id, %cause, "an abandoned upload is left behind");
+        if self.is_empty() {
+            return;
         }
+        let removal = tokio::spawn(async move {
+            if let Err(cause) = self.remove().await {
+                tracing::warn!(lease = self.lease_id, %cause, "an abandoned upload is left behind");
+            }
+        });
+        // If it is slow, it goes on after the caller has been answered.
+        let _ = tokio::time::timeout(AFTERMATH, removal).await;
     }
 
     async fn remove(&self) -> Result<(), BlobError> {
         for (name, _) in self.named_packs() {
             self.blobs.delete_pack(&self.tenant, &name).await?;
         }
-        if !self.is_empty() {
-            self.lease().exec(self.blobs.db.writer()).await?;
-        }
+        self.lease().exec(self.blobs.db.writer()).await?;
         Ok(())
     }
 

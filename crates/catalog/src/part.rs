@@ -3,9 +3,8 @@
 use std::sync::Arc;
 
 use arc_swap::ArcSwapOption;
-use sea_orm::DatabaseTransaction;
 use skillyard_db::{
-    Db, DbErr, Head,
+    Db, DbErr, DbTransaction, Head,
     log::{self, Topic},
     read_head,
 };
@@ -20,7 +19,7 @@ pub(crate) trait Projection: Clone + Default {
     /// Reads again the rows that `events` touched or, given none, all rows.
     async fn refresh(
         &mut self,
-        db: &DatabaseTransaction,
+        db: &DbTransaction,
         tenant: &TenantId,
         events: Option<&[Event]>,
     ) -> Result<(), DbErr>;
@@ -49,7 +48,9 @@ impl<T: Projection> Part<T> {
     }
 
     async fn advance(&self, wanted: Head, db: &Db, tenant: &TenantId) -> Result<Arc<T>, DbErr> {
-        let _turn = self.advancing.lock().await;
+        // Without a deadline, a queue would wait out each failed advance in turn.
+        let turn = async { Ok(self.advancing.lock().await) };
+        let _turn = db.reader().bounded(turn).await?;
         if let Some(state) = self.loaded_including(wanted) {
             return Ok(state);
         }

@@ -2,8 +2,7 @@
 
 use std::sync::Arc;
 
-use sea_orm::DatabaseTransaction;
-use skillyard_db::{DbErr, TenantTable, entities::recall, find_all, log::Topic};
+use skillyard_db::{DbErr, DbTransaction, TenantTable, entities::recall, find_all, log::Topic};
 use skillyard_domain::{Event, ScopeId, TenantId};
 use skillyard_skill::VersionId;
 
@@ -50,7 +49,7 @@ impl Projection for Recalls {
 
     async fn refresh(
         &mut self,
-        db: &DatabaseTransaction,
+        db: &DbTransaction,
         tenant: &TenantId,
         events: Option<&[Event]>,
     ) -> Result<(), DbErr> {

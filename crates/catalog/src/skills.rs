@@ -2,9 +2,9 @@
 
 use std::{collections::HashMap, sync::Arc};
 
-use sea_orm::{ColumnTrait, ConnectionTrait, DatabaseTransaction, QueryFilter};
+use sea_orm::{ColumnTrait, ConnectionTrait, QueryFilter};
 use skillyard_db::{
-    DbErr, TenantTable,
+    DbErr, DbTransaction, TenantTable,
     entities::{content, pointer, vacancy},
     find_in,
     log::Topic,
@@ -28,7 +28,7 @@ impl Projection for Skills {
 
     async fn refresh(
         &mut self,
-        db: &DatabaseTransaction,
+        db: &DbTransaction,
         tenant: &TenantId,
         events: Option<&[Event]>,
     ) -> Result<(), DbErr> {
@@ -92,7 +92,7 @@ fn place_of(event: &Event) -> Option<(&ScopeId, String)> {
 }
 
 async fn pointers_at(
-    db: &DatabaseTransaction,
+    db: &DbTransaction,
     tenant: &TenantId,
     places: Vec<(&ScopeId, String)>,
 ) -> Result<Vec<pointer::Model>, DbErr> {

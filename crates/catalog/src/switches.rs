@@ -1,7 +1,6 @@
 //! Which skills are enabled for whom.
 
-use sea_orm::DatabaseTransaction;
-use skillyard_db::{DbErr, TenantTable, entities::switch, log::Topic};
+use skillyard_db::{DbErr, DbTransaction, TenantTable, entities::switch, log::Topic};
 use skillyard_domain::{Event, Level, Scope, Switch, TenantId};
 
 use crate::part::Projection;
@@ -45,7 +44,7 @@ impl Projection for Switches {
 
     async fn refresh(
         &mut self,
-        db: &DatabaseTransaction,
+        db: &DbTransaction,
         tenant: &TenantId,
         events: Option<&[Event]>,
     ) -> Result<(), DbErr> {

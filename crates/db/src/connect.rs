@@ -3,23 +3,20 @@
 use std::{path::Path, sync::Arc, time::Duration};
 
 use sea_orm::{
-    ConnectOptions, ConnectionTrait, Database, DatabaseConnection, DbBackend, DbErr, RuntimeErr,
-    TransactionTrait,
+    ConnectOptions, DatabaseConnection, DbErr, RuntimeErr, TransactionTrait,
     sqlx::sqlite::{SqliteJournalMode, SqliteSynchronous},
 };
-use sea_orm_migration::MigratorTrait;
-use skillyard_migrations::Migrator;
 
-use crate::{Db, Pools, heads::Heads};
-
-/// Any constant that other users of the same database are unlikely to pick.
-const MIGRATION_LOCK: i64 = 0x736b_696c_6c79_6172;
+use crate::{Db, Pool, Pools, heads::Heads, schema};
 
 /// A read that cannot get a connection in this time is answered 503.
 const READ_WAIT: Duration = Duration::from_secs(5);
 
 /// Writers queue behind bulk pushes, so they wait longer.
 const WRITE_WAIT: Duration = Duration::from_secs(60);
+
+/// How long Postgres may take over one statement, unless the operator says otherwise.
+const PATIENCE: Duration = Duration::from_secs(30);
 
 pub enum Location<'a> {
     /// A file that no other process writes.
@@ -28,16 +25,41 @@ pub enum Location<'a> {
     Postgres(&'a str),
 }
 
+impl Location<'_> {
+    /// The database as it is, for the operator's commands. Nothing is migrated.
+    pub async fn connect(&self) -> Result<DatabaseConnection, DbErr> {
+        let mut options = options(self, 2, READ_WAIT);
+        guard_sessions(&mut options, Duration::ZERO, Duration::ZERO);
+        sea_orm::Database::connect(options).await
+    }
+}
+
 impl Db {
     pub async fn open(location: Location<'_>) -> Result<Self, DbErr> {
+        Self::open_with(location, PATIENCE).await
+    }
+
+    /// On Postgres, `patience` limits each statement, and each silence within a write.
+    pub async fn open_with(location: Location<'_>, patience: Duration) -> Result<Self, DbErr> {
         let (writers, readers) = match location {
             // One writer queues in the pool, in order, where several would poll for the lock.
             Location::Sqlite(_) => (1, 4),
             Location::Postgres(_) => (6, 8),
         };
-        let reader = pool(&location, readers, READ_WAIT).await?;
-        let writer = pool(&location, writers, WRITE_WAIT).await?;
-        migrate(&writer).await?;
+        let patience = matches!(location, Location::Postgres(_)).then_some(patience);
+        let mut reading = options(&location, readers, READ_WAIT);
+        let mut writing = options(&location, writers, WRITE_WAIT);
+        if let Some(patience) = patience {
+            // An export holds its snapshot while a slow client reads, and blocks nobody.
+            guard_sessions(&mut reading, patience, Duration::ZERO);
+            // A replica that is cut off in a write must not keep its tenant's lock.
+            guard_sessions(&mut writing, patience, patience);
+        }
+        let reader = Pool::open("reader", reading, patience).await?;
+        let writer = Pool::open("writer", writing, patience).await?;
+        let transaction = writer.unbounded().begin().await?;
+        schema::migrate(&transaction, None).await?;
+        transaction.commit().await?;
         let heads = match location {
             Location::Sqlite(_) => Heads::known(&reader).await?,
             Location::Postgres(_) => Heads::asked(reader.clone()),
@@ -51,11 +73,7 @@ impl Db {
     }
 }
 
-async fn pool(
-    location: &Location<'_>,
-    size: u32,
-    wait: Duration,
-) -> Result<DatabaseConnection, DbErr> {
+fn options(location: &Location<'_>, size: u32, wait: Duration) -> ConnectOptions {
     let mut options = match *location {
         Location::Postgres(url) => ConnectOptions::new(url),
         Location::Sqlite(path) => {
@@ -78,18 +96,31 @@ async fn pool(
         .acquire_timeout(wait)
         .test_before_acquire_if_idle_for(Duration::from_millis(250))
         .sqlx_logging(false);
-    Database::connect(options).await
+    options
 }
 
-async fn migrate(writer: &DatabaseConnection) -> Result<(), DbErr> {
-    let transaction = writer.begin().await?;
-    if writer.get_database_backend() == DbBackend::Postgres {
-        // The migrator takes no lock of its own, and replicas start together.
-        let lock = format!("SELECT pg_advisory_xact_lock({MIGRATION_LOCK})");
-        transaction.execute_unprepared(&lock).await?;
-    }
-    Migrator::up(&transaction, None).await?;
-    transaction.commit().await
+/// Has Postgres enforce the limits, where zero is none, and refuses a standby: after a failover the
+/// name may still lead to one, and its reads would be stale.
+fn guard_sessions(options: &mut ConnectOptions, statement: Duration, idle: Duration) {
+    let setup = format!(
+        "SELECT pg_is_in_recovery(), set_config('statement_timeout', '{}', false), \
+         set_config('idle_in_transaction_session_timeout', '{}', false)",
+        statement.as_millis(),
+        idle.as_millis(),
+    );
+    options.map_sqlx_postgres_pool_opts(move |pool| {
+        let setup = setup.clone();
+        pool.after_connect(move |connection, _| {
+            let is_standby = sqlx::query_scalar(sqlx::AssertSqlSafe(setup.clone()));
+            Box::pin(async move {
+                if is_standby.fetch_one(connection).await? {
+                    let why = "this Postgres is a standby, and Skillyard needs the primary";
+                    return Err(sqlx::Error::Configuration(why.into()));
+                }
+                Ok(())
+            })
+        })
+    });
 }
 
 /// Whether the database could not be reached, as opposed to refusing a statement.
@@ -98,17 +129,29 @@ pub fn is_unavailable(error: &DbErr) -> bool {
         DbErr::ConnectionAcquire(_) | DbErr::Conn(_) => true,
         DbErr::Exec(RuntimeErr::SqlxError(cause)) | DbErr::Query(RuntimeErr::SqlxError(cause)) => {
             match &**cause {
-                sqlx::Error::Io(_) | sqlx::Error::PoolTimedOut | sqlx::Error::PoolClosed => true,
-                // Postgres's classes for a lost connection, a lack of resources and a shutdown.
-                sqlx::Error::Database(refusal) => refusal.code().is_some_and(|state| {
-                    state.len() == 5
-                        && ["08", "53", "57"]
-                            .iter()
-                            .any(|class| state.starts_with(class))
-                }),
+                sqlx::Error::Io(_)
+                | sqlx::Error::Tls(_)
+                | sqlx::Error::PoolTimedOut
+                | sqlx::Error::PoolClosed => true,
+                sqlx::Error::Database(refusal) => {
+                    refusal.code().is_some_and(|code| may_pass(&code))
+                }
                 _ => false,
             }
         }
         _ => false,
+    }
+}
+
+/// Whether an error's code speaks of the database's condition, and not of the statement.
+fn may_pass(code: &str) -> bool {
+    // A lost connection; a deadlock; a lack of resources; a shutdown or a time-out; a failing disk;
+    // a read-only server; a silent transaction; a lock not got in time.
+    const POSTGRES: [&str; 8] = ["08", "40", "53", "57", "58", "25006", "25P03", "55P03"];
+    // BUSY, IOERR and FULL, in the low byte of an extended code.
+    const SQLITE: [u16; 3] = [5, 10, 13];
+    match code.len() {
+        5 => POSTGRES.iter().any(|start| code.starts_with(start)),
+        _ => (code.parse::<u16>()).is_ok_and(|code| SQLITE.contains(&(code & 0xff))),
     }
 }

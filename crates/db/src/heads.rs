@@ -6,11 +6,12 @@ use std::{
     time::Duration,
 };
 
-use sea_orm::{ConnAcquireErr, ConnectionTrait, DatabaseConnection, DbErr, EntityTrait};
+use sea_orm::{ConnAcquireErr, ConnectionTrait, DbErr, EntityTrait};
 use skillyard_domain::TenantId;
+use skillyard_telemetry::Span;
 use tokio::sync::oneshot;
 
-use crate::{TenantTable, entities::tenant};
+use crate::{Pool, TenantTable, entities::tenant};
 
 /// Every request of a tenant waits for this one read, so a stalled connection must not hold it.
 const READ_TIMEOUT: Duration = Duration::from_secs(5);
@@ -54,13 +55,13 @@ pub(crate) enum Heads {
 }
 
 impl Heads {
-    pub async fn known(db: &DatabaseConnection) -> Result<Self, DbErr> {
+    pub async fn known(db: &Pool) -> Result<Self, DbErr> {
         let rows = tenant::Entity::find().all(db).await?;
         let heads = rows.iter().map(|row| (row.tenant.0.clone(), row.into()));
         Ok(Self::Known(RwLock::new(heads.collect())))
     }
 
-    pub fn asked(db: DatabaseConnection) -> Self {
+    pub fn asked(db: Pool) -> Self {
         Self::Asked(Arc::new(SharedReads {
             db,
             waiting: Mutex::default(),
@@ -74,10 +75,19 @@ impl Heads {
                 .unwrap_or_else(PoisonError::into_inner)
                 .get(tenant)
                 .copied()),
-            Self::Asked(reads) => reads
-                .join_next(tenant)
-                .await
-                .unwrap_or_else(|_| Err(gave_up())),
+            Self::Asked(reads) => {
+                // The statement is shared, so it is in no request's trace.
+                let _span = Span::call("read head");
+                let answer = reads.join_next(tenant).await;
+                answer.unwrap_or_else(|_| Err(gave_up()))
+            }
+        }
+    }
+
+    pub fn forget(&self, tenant: &TenantId) {
+        if let Self::Known(heads) = self {
+            let mut heads = heads.write().unwrap_or_else(PoisonError::into_inner);
+            heads.remove(tenant);
         }
     }
 
@@ -96,7 +106,7 @@ impl Heads {
 /// Lets concurrent requests share one read, but only one that begins after they arrived: a read
 /// already under way may have missed a write that was acknowledged since.
 pub(crate) struct SharedReads {
-    db: DatabaseConnection,
+    db: Pool,
     /// Who waits for each tenant's next read. An entry exists while a task is serving it.
     waiting: Mutex<HashMap<TenantId, Vec<oneshot::Sender<Answer>>>>,
 }
@@ -117,8 +127,10 @@ impl SharedReads {
 
     async fn serve(self: Arc<Self>, tenant: TenantId) {
         while let Some(batch) = self.take_batch(&tenant) {
-            let read = tokio::time::timeout(READ_TIMEOUT, read_head(&self.db, &tenant));
-            let answer = read.await.unwrap_or_else(|_| Err(gave_up()));
+            let read = read_head(&self.db, &tenant);
+            let answer = self.db.within(READ_TIMEOUT, read).await;
+            #[cfg(debug_assertions)]
+            let answer = answer.map(|head| Some(crate::fail_point::stale_head(&tenant, head?)));
             for waiter in batch {
                 // A request that has gone needs no answer.
                 let _ = waiter.send(answer.clone());

@@ -4,9 +4,15 @@
 mod column;
 mod connect;
 pub mod entities;
+#[cfg(debug_assertions)]
+mod fail_point;
+mod erase;
 mod heads;
 pub mod log;
+mod pool;
+mod observe;
 mod query;
+pub mod schema;
 mod users;
 mod write;
 
@@ -17,53 +23,46 @@ use std::{
 
 pub use column::{Json, Text};
 pub use connect::{Location, is_unavailable};
+pub use erase::delete_rows_of;
 pub use heads::{Head, read_head};
-pub use query::{TenantTable, find_all, find_in, insert_new, upsert};
+pub use pool::{DbTransaction, Pool};
+pub use query::{TenantTable, find_all, find_in, insert_new, is_about_nul, upsert};
 pub use sea_orm::DbErr;
 use sea_orm::{
-    AccessMode, DatabaseConnection, DatabaseTransaction, DbBackend, IsolationLevel,
-    TransactionTrait,
+    AccessMode, ConnectionTrait, DbBackend, IsolationLevel, TransactionOptions,
 };
 use skillyard_domain::{TenantId, Timestamp};
 use tokio::sync::broadcast;
 pub use users::{find_rules, find_users};
-pub use write::Write;
+pub use write::{Write, write_options};
 
 /// A handle to the database; cheap to clone.
 #[derive(Clone)]
 pub struct Db(Arc<Pools>);
 
 struct Pools {
-    reader: DatabaseConnection,
+    reader: Pool,
     /// Apart from the readers, so that writers waiting for a lock never starve a read.
-    writer: DatabaseConnection,
+    writer: Pool,
     heads: heads::Heads,
     commits: broadcast::Sender<TenantId>,
 }
 
 impl Db {
     /// For single statements. Several that must agree take a [`Db::snapshot`].
-    pub fn reader(&self) -> &DatabaseConnection {
+    pub fn reader(&self) -> &Pool {
         &self.0.reader
     }
 
     /// For rows outside the event log. All else goes through [`Db::write`].
-    pub fn writer(&self) -> &DatabaseConnection {
+    pub fn writer(&self) -> &Pool {
         &self.0.writer
     }
 
     /// A transaction in which every read sees one state.
-    pub async fn snapshot(&self) -> Result<DatabaseTransaction, DbErr> {
-        let reader = self.reader();
-        match reader.get_database_backend() {
-            DbBackend::Sqlite => reader.begin().await,
-            _ => {
-                let isolation = Some(IsolationLevel::RepeatableRead);
-                reader
-                    .begin_with_config(isolation, Some(AccessMode::ReadOnly))
-                    .await
-            }
-        }
+    pub async fn snapshot(&self) -> Result<DbTransaction, DbErr> {
+        let options = snapshot_options(self.reader().get_database_backend());
+        self.reader().begin_with_options(options).await
     }
 
     /// The tenant of each write that this process commits from now on.
@@ -75,6 +74,18 @@ impl Db {
     /// tenant.
     pub async fn head(&self, tenant: &TenantId) -> Result<Option<Head>, DbErr> {
         self.0.heads.get(tenant).await
+    }
+}
+
+/// For a transaction in which every read sees one state.
+pub fn snapshot_options(backend: DbBackend) -> TransactionOptions {
+    match backend {
+        DbBackend::Sqlite => TransactionOptions::default(),
+        _ => TransactionOptions {
+            isolation_level: Some(IsolationLevel::RepeatableRead),
+            access_mode: Some(AccessMode::ReadOnly),
+            ..TransactionOptions::default()
+        },
     }
 }
 

@@ -1,31 +1,38 @@
 //! The one way to change a tenant: under its lock, with the change in its log.
 
-use sea_orm::{
-    DatabaseTransaction, DbErr, QuerySelect, SqliteTransactionMode, TransactionOptions,
-    TransactionTrait,
-};
-use skillyard_domain::{Event, Origin, Record, TenantId, Timestamp};
+use std::time::Instant;
 
-use crate::{Db, Head, TenantTable, Text, entities::tenant, insert_new, log, now, upsert};
+use sea_orm::{DbErr, EntityTrait, QuerySelect, SqliteTransactionMode, TransactionOptions};
+use skillyard_domain::{Event, Origin, Record, TenantId, Timestamp};
+use skillyard_telemetry::{Span, metrics::METRICS};
+
+use crate::{
+    Db, DbTransaction, Head, TenantTable, Text,
+    entities::{erased_tenant, tenant},
+    insert_new, log, now, upsert,
+};
 
 /// A transaction that holds a tenant's head row. Dropping it undoes everything.
 pub struct Write {
     db: Db,
-    transaction: DatabaseTransaction,
+    transaction: DbTransaction,
     head: tenant::Model,
     origin: Origin,
     at: Timestamp,
     events: Vec<Event>,
+    erased: Option<TenantId>,
 }
 
 impl Db {
     /// Waits for the tenant's earlier writes, then begins.
     pub async fn write(&self, tenant: &TenantId, origin: Origin) -> Result<Write, DbErr> {
+        let (_span, asked) = (Span::call("lock tenant"), Instant::now());
         let transaction = self.begin().await?;
         let head = tenant::Entity::of(tenant)
             .lock_exclusive()
             .one(&transaction)
             .await?;
+        METRICS.write_wait.record([], asked.elapsed());
         let head = head.ok_or_else(|| DbErr::RecordNotFound(format!("tenant {tenant}")))?;
         Ok(Write {
             db: self.clone(),
@@ -34,10 +41,11 @@ impl Db {
             origin,
             at: now(),
             events: Vec::new(),
+            erased: None,
         })
     }
 
-    /// Begins the first write of a new tenant; none if the id is taken.
+    /// Begins the first write of a new tenant; none if the id is taken, or was an erased tenant's.
     pub async fn create_tenant(
         &self,
         tenant: &TenantId,
@@ -51,8 +59,11 @@ impl Db {
             sequence: 0,
             chain: Text(log::CHAIN_START),
             created_at: at,
+            suspended_at: None,
         };
         let created = insert_new(&transaction, [head.clone()]).await? == 1;
+        // Second, since the insert waits for an erasure that is under way.
+        let created = created && !erased_tenant::exists(&transaction, tenant).await?;
         let events = vec![Event::TenantCreated];
         Ok(created.then(|| Write {
             db: self.clone(),
@@ -61,26 +72,61 @@ impl Db {
             origin,
             at,
             events,
+            erased: None,
         }))
     }
 
-    async fn begin(&self) -> Result<DatabaseTransaction, DbErr> {
-        let options = TransactionOptions {
-            // SQLite cannot upgrade a read lock once another writer has come and gone.
-            sqlite_transaction_mode: Some(SqliteTransactionMode::Immediate),
-            ..TransactionOptions::default()
-        };
-        self.writer().begin_with_options(options).await
+    async fn begin(&self) -> Result<DbTransaction, DbErr> {
+        self.writer().begin_with_options(write_options()).await
+    }
+}
+
+/// For a transaction that may read before it writes.
+pub fn write_options() -> TransactionOptions {
+    TransactionOptions {
+        // SQLite cannot upgrade a read lock once another writer has come and gone.
+        sqlite_transaction_mode: Some(SqliteTransactionMode::Immediate),
+        ..TransactionOptions::default()
     }
 }
 
 impl Write {
-    pub fn connection(&self) -> &DatabaseTransaction {
+    pub fn connection(&self) -> &DbTransaction {
         &self.transaction
     }
 
     pub fn tenant(&self) -> &TenantId {
         &self.head.tenant
+    }
+
+    pub fn head(&self) -> &tenant::Model {
+        &self.head
+    }
+
+    pub fn set_suspended(&mut self, suspended: bool) {
+        if suspended != self.head.suspended_at.is_some() {
+            self.head.suspended_at = suspended.then_some(self.at);
+            self.append(match suspended {
+                true => Event::TenantSuspended,
+                false => Event::TenantResumed,
+            });
+        }
+    }
+
+    /// Ends another tenant, and leaves the record from which its rows and blobs are then deleted.
+    pub async fn erase(&mut self, other: &TenantId) -> Result<erased_tenant::Model, DbErr> {
+        let delete = tenant::Entity::delete_by_id(Text(other.clone()));
+        delete.exec(&self.transaction).await?;
+        let record = erased_tenant::Model {
+            tenant: self.head.tenant.clone(),
+            id: Text(other.clone()),
+            erased_at: self.at,
+            swept_at: None,
+        };
+        insert_new(&self.transaction, [record.clone()]).await?;
+        self.append(Event::TenantErased { id: other.clone() });
+        self.erased = Some(other.clone());
+        Ok(record)
     }
 
     /// The time of every row and event of this write.
@@ -108,6 +154,7 @@ impl Write {
             origin,
             at,
             events,
+            erased,
         } = self;
         let mut rows = Vec::with_capacity(events.len());
         for event in events {
@@ -128,11 +175,15 @@ impl Write {
         insert_new(&transaction, rows).await?;
         upsert(&transaction, [head.clone()]).await?;
 
+        let _span = Span::call("COMMIT");
         // In a task of its own: a request dropped between these two steps would leave readers
         // behind the database.
         let finish = tokio::spawn(async move {
             transaction.commit().await?;
             db.0.heads.committed(&head.tenant, Head::from(&head));
+            if let Some(erased) = erased {
+                db.0.heads.forget(&erased);
+            }
             // Nobody may be listening.
             let _ = db.0.commits.send(head.tenant.0);
             Ok(())

@@ -101,6 +101,9 @@ impl From<Error> for ApiError {
                 (StatusCode::FORBIDDEN, code::QUOTA_EXCEEDED)
             }
             Error::Blob(BlobError::Database(cause)) => return cause.into(),
+            Error::Blob(cause @ BlobError::Spool(_)) => {
+                return Self::unavailable("temporary folder", cause);
+            }
             Error::Blob(cause) => return Self::unavailable("blob store", cause),
             Error::Api(error) => return error,
         };

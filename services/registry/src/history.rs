@@ -1,10 +1,10 @@
 //! The history of one name, read from one state of the database.
 
-use sea_orm::{ColumnTrait, Condition, DatabaseTransaction, QueryFilter, QueryOrder, QuerySelect};
+use sea_orm::{ColumnTrait, Condition, QueryFilter, QueryOrder, QuerySelect};
 use skillyard_api::{EventMetadata, History, HistoryEvent, Import, Installation, Status, Version};
 use skillyard_catalog::find_contents;
 use skillyard_db::{
-    TenantTable,
+    DbTransaction, TenantTable,
     entities::{event, pointer, version},
     log,
 };
@@ -103,7 +103,7 @@ pub(crate) async fn read(proof: &Authorized<Read>, name: &ItemName, page: Page) 
 /// twice goes back twice.
 async fn rollback_target(
     proof: &Authorized<Read>,
-    db: &DatabaseTransaction,
+    db: &DbTransaction,
     key: &str,
     active: Option<VersionId>,
 ) -> Result<Option<VersionId>> {
@@ -120,7 +120,7 @@ async fn rollback_target(
 /// The moves of this name, and those of its former names up to each rename.
 async fn moves(
     proof: &Authorized<Read>,
-    db: &DatabaseTransaction,
+    db: &DbTransaction,
     pointer: &pointer::Model,
     page: Page,
 ) -> Result<Vec<HistoryEvent>> {

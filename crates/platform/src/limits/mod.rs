@@ -7,7 +7,7 @@ mod refusals;
 mod sign_in;
 
 use std::{
-    num::NonZeroU32,
+    num::{NonZeroU16, NonZeroU32},
     time::{Duration, Instant},
 };
 
@@ -57,6 +57,21 @@ pub(crate) struct LimitSettings {
     /// Addresses or networks, with commas between, whose X-Forwarded-For is believed [default: none]
     #[arg(long, env = "SKILLYARD_TRUSTED_PROXIES", value_name = "NETWORKS")]
     trusted_proxies: Option<Networks>,
+
+    /// Seconds that Postgres may take over a statement, and that a silent replica may hold a lock
+    #[arg(
+        long,
+        env = "SKILLYARD_DATABASE_TIMEOUT",
+        default_value = "30",
+        value_name = "SECONDS"
+    )]
+    database_timeout: NonZeroU16,
+}
+
+impl LimitSettings {
+    pub fn database_timeout(&self) -> Duration {
+        Duration::from_secs(self.database_timeout.get().into())
+    }
 }
 
 pub(crate) struct Limits {

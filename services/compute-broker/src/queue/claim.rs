@@ -2,9 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use sea_orm::{
-    ColumnTrait, ConnectionTrait, QueryFilter, QueryOrder, QuerySelect, TransactionTrait,
-};
+use sea_orm::{ColumnTrait, ConnectionTrait, QueryFilter, QueryOrder, QuerySelect};
 use skillyard_db::{Db, DbErr, TenantTable, Text, entities::tenant, upsert};
 use skillyard_domain::{JobState, ProjectId, ProviderId, TenantId};
 

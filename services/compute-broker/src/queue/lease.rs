@@ -3,9 +3,10 @@
 use std::time::Duration;
 
 use actix_web::web::Data;
-use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QuerySelect, TransactionTrait};
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QuerySelect};
 use skillyard_db::{Db, DbErr, TenantTable, now, upsert};
 use skillyard_domain::{RowId, TenantId};
+use skillyard_telemetry::metrics::METRICS;
 use tokio_util::sync::CancellationToken;
 
 use super::{Held, key};
@@ -69,9 +70,11 @@ impl Lease {
             lost: CancellationToken::new(),
         };
         held.learn(row.fence, row.cancel_requested);
-        if let Some(before) = broker.queue.held().insert(key(row), held.clone()) {
+        let mut all = broker.queue.held();
+        if let Some(before) = all.insert(key(row), held.clone()) {
             before.lost.cancel();
         }
+        METRICS.jobs_held.set([], all.len() as i64);
         Self {
             broker: Data::clone(broker),
             key: key(row),
@@ -140,6 +143,7 @@ impl Drop for Lease {
         }
         if (all.get(&self.key)).is_some_and(|held| held.fence == self.held.fence) {
             all.remove(&self.key);
+            METRICS.jobs_held.set([], all.len() as i64);
         }
     }
 }

@@ -7,12 +7,11 @@ use actix_web::{
     web::{self, Data, Json, Query},
 };
 use sea_orm::{
-    ColumnTrait, Condition, DatabaseTransaction, EntityTrait, QueryFilter, QueryOrder, QuerySelect,
-    QueryTrait, TransactionTrait,
+    ColumnTrait, Condition, EntityTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait,
     sea_query::{Expr, ExprTrait},
 };
 use skillyard_api::{ReportOutcome, ReportedOutcome, RunOutcome, Viewpoint};
-use skillyard_db::{DbErr, Text, insert_new, new_id, now};
+use skillyard_db::{DbErr, DbTransaction, Text, insert_new, new_id, now};
 use skillyard_domain::{VersionRef, policy::Denial};
 use skillyard_platform::{
     ApiError, Authorized, Caller,
@@ -102,7 +101,7 @@ fn checked_note(note: String) -> Result<String> {
 }
 
 /// In the database, so that the limit holds across replicas and across a user's tokens.
-async fn charge(db: &DatabaseTransaction, caller: &Caller) -> Result<()> {
+async fn charge(db: &DbTransaction, caller: &Caller) -> Result<()> {
     use reporter::Column::{Minute, Reporter, Reports, Tenant};
 
     let at = now();
@@ -131,11 +130,7 @@ async fn charge(db: &DatabaseTransaction, caller: &Caller) -> Result<()> {
     Ok(())
 }
 
-async fn add(
-    db: &DatabaseTransaction,
-    to: &count::Model,
-    outcome: RunOutcome,
-) -> Result<(), DbErr> {
+async fn add(db: &DbTransaction, to: &count::Model, outcome: RunOutcome) -> Result<(), DbErr> {
     use count::Column::{Failures, Key, Scope, Successes, Tenant, VersionId};
 
     let column = match outcome {
@@ -155,7 +150,7 @@ async fn add(
 }
 
 async fn keep_failure(
-    db: &DatabaseTransaction,
+    db: &DbTransaction,
     caller: &Caller,
     of: count::Model,
     note: String,

@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use sea_orm::{DatabaseTransaction, QueryFilter, QueryOrder};
+use sea_orm::{QueryFilter, QueryOrder};
 use skillyard_archive::{Item, Recall, Section, Version};
 use skillyard_catalog::{Recalls, find_contents};
 use skillyard_db::{
-    TenantTable,
+    DbTransaction, TenantTable,
     entities::{event, pointer, recall, tag, version},
     find_all, find_in, log,
 };
@@ -18,7 +18,7 @@ use crate::error::Result;
 /// `db` is one state of the database. The caller may oversee all that is asked for.
 pub(super) async fn sections(
     proof: &Authorized<SignedIn>,
-    db: &DatabaseTransaction,
+    db: &DbTransaction,
     only: Option<&ScopeId>,
 ) -> Result<Vec<Section>> {
     let (tenant, only) = (proof.tenant(), only.map(std::slice::from_ref));
@@ -87,7 +87,7 @@ pub(super) async fn sections(
 
 async fn moves(
     proof: &Authorized<SignedIn>,
-    db: &DatabaseTransaction,
+    db: &DbTransaction,
     scope: &ScopeId,
     items: &[Item],
 ) -> Result<Vec<Move>> {
