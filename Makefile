@@ -1,4 +1,4 @@
-.PHONY: build run dist lint test test-real test-python test-install test-dist test-all bench
+.PHONY: build run dist lint test test-real test-python test-install test-dist test-api fuzz test-all soak bench
 # The suites time things and share one target folder.
 .NOTPARALLEL:
 
@@ -6,7 +6,7 @@ TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
 SUITE := cargo test --workspace --locked --test suite
 REAL := scripts/with-corpus scripts/with-servers
 COMPUTE := scripts/with-cluster scripts/with-kubernetes
-CLIENTS := scripts/with-oidc scripts/with-mcp-clients scripts/with-agent-clients scripts/with-loaders scripts/with-browser
+CLIENTS := scripts/with-prometheus scripts/with-oidc scripts/with-mcp-clients scripts/with-agent-clients scripts/with-loaders scripts/with-browser
 
 build:
 	cargo build --release --locked
@@ -41,6 +41,7 @@ test:
 test-real: test-python
 	$(CLIENTS) $(COMPUTE) $(REAL) sh -c '$(SUITE) -- --ignored && SKILLYARD_TEST_BACKEND=postgres $(SUITE)'
 	SKILLYARD_BIN="$(TARGET)/debug/test-skillyard" scripts/test-dist
+	SKILLYARD_BIN="$(TARGET)/debug/test-skillyard" scripts/test-api short
 
 PYTEST := scripts/with-corpus scripts/with-loaders scripts/test-python
 
@@ -56,7 +57,20 @@ test-dist: dist
 	scripts/test-dist
 	SKILLYARD_BIN="$(TARGET)/release/skillyard" SKILLYARD_WHEEL="$$(ls -t "$$PWD"/dist/*.whl | head -n 1)" $(PYTEST)
 
-test-all: test test-real test-install test-dist
+# The fault suite at length, on release builds. `make soak SEED=7` repeats a run's faults.
+SEED ?= $(shell date +%s)
+soak: build
+	SKILLYARD_BIN_DIR="$(TARGET)/release" SKILLYARD_TEST_SEED=$(SEED) \
+		SKILLYARD_TEST_OPERATIONS=100000 SKILLYARD_TEST_FAULTS=100 \
+		scripts/with-servers $(SUITE) -- --ignored --nocapture under_every_kind_of_fault
+
+test-api: build
+	SKILLYARD_BIN="$(TARGET)/release/skillyard" scripts/test-api long
+
+fuzz:
+	scripts/fuzz
+
+test-all: test test-real test-install test-dist test-api fuzz soak
 
 # The driver only starts and times other programs, so it shares the tests' debug build.
 bench: build

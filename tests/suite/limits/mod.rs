@@ -1,12 +1,11 @@
 //! Rate limits, Redis, failed sign-ins, logged refusals and metrics.
 
+mod excess;
 mod metrics;
 mod rates;
 mod redis;
 mod refusals;
 mod sign_ins;
-
-use std::{thread::sleep, time::Duration};
 
 use crate::support::{Api, Backend, Home, Response};
 
@@ -25,17 +24,6 @@ fn admitted(caller: &Api, status: u16) -> (usize, Response) {
     answers
         .find(|(_, answer)| answer.status != status)
         .expect("no limit was met")
-}
-
-#[track_caller]
-fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
-    for _ in 0..300 {
-        if holds() {
-            return;
-        }
-        sleep(Duration::from_millis(200));
-    }
-    panic!("it never happened that {what}");
 }
 
 /// What the server says as it refuses its settings.

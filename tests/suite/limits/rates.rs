@@ -1,11 +1,11 @@
 use serde_json::json;
 
-use super::{BURST, PROBE, admitted, eventually, strict};
-use crate::support::{Backend, Server};
+use super::{BURST, PROBE, admitted, strict};
+use crate::support::{Backend, Server, eventually};
 
 #[test]
 fn a_token_over_its_limit_is_told_when_to_come_back_and_slows_no_other() {
-    let server = Server::start_in(strict(Backend::chosen()));
+    let server = Server::start_in(strict(Backend::whole()));
     let busy = server.admin.agent();
 
     let (count, refusal) = admitted(&busy, 200);
@@ -26,7 +26,7 @@ fn a_token_over_its_limit_is_told_when_to_come_back_and_slows_no_other() {
 
 #[test]
 fn many_tokens_together_meet_their_tenants_limit_and_no_other_tenant_does() {
-    let server = Server::start_in(strict(Backend::chosen()));
+    let server = Server::start_in(strict(Backend::whole()));
     let other = server.admin.tenant("other");
     let fleet = [(); 7].map(|()| server.admin.agent());
 

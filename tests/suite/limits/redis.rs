@@ -1,72 +1,13 @@
 use std::{
     io::{BufRead, BufReader},
-    net::TcpListener,
-    process::{Child, Command, Stdio},
     sync::mpsc,
     time::Duration,
 };
 
 use reqwest::Method;
 
-use super::{BURST, PROBE, admitted, eventually, failed_start, strict};
-use crate::support::{Api, Backend, Server, provided};
-
-const PASSWORD: &str = "the-password-of-a-redis-under-test";
-
-/// One that the test may stop and start, always on the same port.
-struct Redis {
-    port: u16,
-    process: Option<Child>,
-}
-
-impl Redis {
-    fn stopped() -> Self {
-        // Below the range that the kernel hands out, so that nothing takes it in the meantime.
-        let mut ports = std::iter::repeat_with(|| fastrand::u16(10_000..12_000));
-        let port = ports.find(|&port| TcpListener::bind(("127.0.0.1", port)).is_ok());
-        Self {
-            port: port.unwrap(),
-            process: None,
-        }
-    }
-
-    fn url(&self) -> String {
-        format!("redis://:{PASSWORD}@127.0.0.1:{}", self.port)
-    }
-
-    fn start(&mut self) {
-        let process = Command::new("redis-server")
-            .args(["--bind", "127.0.0.1", "--port", &self.port.to_string()])
-            .args(["--save", "", "--requirepass", PASSWORD])
-            .stdout(Stdio::null())
-            .spawn();
-        self.process = Some(process.expect("redis-server is not installed"));
-    }
-
-    fn signal(&self, name: &str) {
-        let kill = format!("kill -{name} {}", self.process.as_ref().unwrap().id());
-        assert!(
-            Command::new("sh")
-                .args(["-c", &kill])
-                .status()
-                .unwrap()
-                .success()
-        );
-    }
-
-    fn stop(&mut self) {
-        if let Some(mut process) = self.process.take() {
-            process.kill().unwrap();
-            process.wait().unwrap();
-        }
-    }
-}
-
-impl Drop for Redis {
-    fn drop(&mut self) {
-        self.stop();
-    }
-}
+use super::{BURST, PROBE, admitted, failed_start, strict};
+use crate::support::{Api, Backend, Redis, Server, eventually, provided};
 
 fn await_connected(replicas: [&Api; 2], connected: bool) {
     let line = format!("\nskillyard_redis_connected {}\n", u8::from(connected));
@@ -146,19 +87,23 @@ fn redis_may_come_late_die_hang_and_return() {
     redis.signal("CONT");
     await_connected(both, true);
     assert!(limit_is_shared(both));
-    assert!(!server.log_with("Redis is unavailable").contains(PASSWORD));
+    assert!(
+        !server
+            .log_with("Redis is unavailable")
+            .contains(Redis::PASSWORD)
+    );
 }
 
 #[test]
 fn a_malformed_url_stops_the_start_and_is_not_repeated() {
-    let url = format!("reds://:{PASSWORD}@127.0.0.1");
+    let url = format!("reds://:{}@127.0.0.1", Redis::PASSWORD);
     let said = failed_start(
         &Backend::Embedded
             .home()
             .with_env("SKILLYARD_REDIS_URL", &url),
     );
     assert!(
-        said.contains("SKILLYARD_REDIS_URL") && !said.contains(PASSWORD),
+        said.contains("SKILLYARD_REDIS_URL") && !said.contains(Redis::PASSWORD),
         "{said}"
     );
 }

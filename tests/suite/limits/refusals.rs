@@ -1,9 +1,8 @@
 use serde_json::{Value, json};
 
-use super::eventually;
 use crate::{
     sign_in::fixture,
-    support::{Api, BASE, Response, Server},
+    support::{Api, BASE, Backend, Response, Server, eventually},
 };
 
 fn refusals(admin: &Api) -> Vec<Value> {
@@ -61,7 +60,7 @@ fn a_logged_path_is_short_and_holds_no_token() {
 
 #[test]
 fn a_flood_is_counted_and_hides_nobody_else() {
-    let server = Server::start();
+    let server = Server::start_in(Backend::whole().home());
     let [noisy, quiet] = ["noisy", "quiet"].map(|id| server.admin.user(id, None));
     let mut attempts = 100;
     for _ in 0..attempts {
