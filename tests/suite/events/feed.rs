@@ -222,7 +222,7 @@ fn a_push_larger_than_a_batch_arrives_whole() {
 
 #[test]
 fn a_token_with_too_many_streams_is_told_to_wait() {
-    let server = Server::start();
+    let server = Server::start_in(Backend::whole().home());
     let _open = [(); 256].map(|()| Feed::open(&server.admin, ""));
     let refusal = server
         .admin

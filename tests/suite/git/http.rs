@@ -81,7 +81,7 @@ fn the_challenge_comes_first_and_a_hidden_scope_is_absent() {
 
 #[test]
 fn wrong_passwords_are_limited_but_lock_nobody_out() {
-    let home = Backend::chosen().home();
+    let home = Backend::whole().home();
     let server = Server::start_in(home.with_env("SKILLYARD_FAILED_SIGN_IN_LIMIT", "1"));
     let wrong = server.admin.with_token("wrong");
     advertised(&wrong, REPOSITORY).expect(401);

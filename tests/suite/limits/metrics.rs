@@ -1,10 +1,10 @@
 use reqwest::Method;
 
-use crate::support::{Response, Server};
+use crate::support::{Backend, Response, Server};
 
 #[test]
 fn requests_are_counted_by_pattern_and_no_label_holds_a_callers_text() {
-    let server = Server::start();
+    let server = Server::start_in(Backend::whole().home());
     let tenant = server.admin.tenant("zebra");
     server.admin.publish("zebra", "Text.");
     server.admin.live("zebra");

@@ -4,7 +4,7 @@ use super::{PROBE, admitted};
 use crate::support::{Backend, Home, Response, Server};
 
 fn two_a_minute() -> Home {
-    Backend::chosen()
+    Backend::whole()
         .home()
         .with_env("SKILLYARD_FAILED_SIGN_IN_LIMIT", "2")
 }

@@ -103,7 +103,7 @@ fn a_link_that_has_ended_answers_as_one_that_never_was() {
 
 #[test]
 fn a_link_is_no_token_and_its_secret_is_kept_nowhere() {
-    let server = Server::start_in(Backend::chosen().home().with_env("SKILLYARD_LOG", "debug"));
+    let server = Server::start_in(Backend::whole().home().with_env("SKILLYARD_LOG", "debug"));
     let admin = &server.admin;
     admin.publish("tides", "Text.");
     let link = Link::by(admin);
@@ -147,7 +147,7 @@ fn a_link_is_no_token_and_its_secret_is_kept_nowhere() {
 
 #[test]
 fn a_greedy_link_loses_its_index_first_and_costs_no_token() {
-    let home = Backend::chosen().home();
+    let home = Backend::whole().home();
     let server = Server::start_in(home.with_env("SKILLYARD_LINK_RATE_LIMIT", "1"));
     let admin = &server.admin;
     let files = json!({ "files": { "big.txt": "x".repeat(45 << 16) } });

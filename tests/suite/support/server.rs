@@ -60,6 +60,14 @@ impl Backend {
         }
     }
 
+    /// The chosen storage under one process, for tests of what a process counts by itself.
+    pub fn whole() -> Self {
+        match Self::chosen() {
+            Self::Replicas => Self::Team,
+            other => other,
+        }
+    }
+
     /// A machine whose settings name storage of this kind that nothing has used yet.
     pub fn home(self) -> Home {
         match self {
