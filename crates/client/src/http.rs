@@ -10,6 +10,7 @@ use reqwest::{
 };
 use serde::de::DeserializeOwned;
 use skillyard_api::{Confirmation, Problem, code};
+use skillyard_telemetry::{TRACEPARENT, traceparent};
 use url::Url;
 
 use crate::{
@@ -32,6 +33,8 @@ pub struct Client {
     address: Address,
     /// In place of the one that `http` was built with.
     user_agent: Option<Arc<str>>,
+    /// The span of the request that it was made for, which a spawned task would not know.
+    trace: Option<String>,
     pub(crate) session: Arc<Session>,
     pub(crate) announce: Option<Arc<Announce>>,
 }
@@ -77,6 +80,7 @@ impl Client {
             http: builder.build().map_err(Error::setup)?,
             address,
             user_agent: None,
+            trace: None,
             session: Session::new(credential).into(),
             announce: None,
         })
@@ -100,6 +104,7 @@ impl Client {
     pub fn with_credential(&self, credential: Credential) -> Self {
         Self {
             session: Session::new(credential).into(),
+            trace: traceparent(),
             ..self.clone()
         }
     }
@@ -124,7 +129,10 @@ impl Client {
     }
 
     pub(crate) fn at(&self, method: Method, url: Url) -> RequestBuilder {
-        let request = self.http.request(method, url);
+        let mut request = self.http.request(method, url);
+        if let Some(parent) = self.trace.clone().or_else(traceparent) {
+            request = request.header(TRACEPARENT, parent);
+        }
         match &self.user_agent {
             Some(own) => request.header(USER_AGENT, &**own),
             None => request,

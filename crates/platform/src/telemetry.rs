@@ -1,8 +1,12 @@
-//! Logs, on standard error.
+//! Logs on standard error, and traces and metrics to a collector if one is named.
 
-use std::io::{IsTerminal, stderr};
+use std::{
+    io::{IsTerminal, stderr},
+    path::PathBuf,
+};
 
 use anyhow::Context;
+use skillyard_telemetry::Export;
 use tracing_subscriber::{
     Layer, filter::Targets, fmt, layer::SubscriberExt, util::SubscriberInitExt,
 };
@@ -34,7 +38,14 @@ enum Format {
     Json,
 }
 
-pub(crate) fn start(settings: &LogSettings) -> anyhow::Result<()> {
+pub(crate) fn start(settings: &LogSettings) -> anyhow::Result<Export> {
+    start_log(settings)?;
+    let program = PathBuf::from(std::env::args_os().next().unwrap_or_default());
+    let service = program.file_stem().and_then(|name| name.to_str());
+    Ok(Export::traces_and_metrics(service.unwrap_or("skillyard"))?)
+}
+
+fn start_log(settings: &LogSettings) -> anyhow::Result<()> {
     let filter: Targets = settings
         .log
         .parse()

@@ -148,7 +148,11 @@ impl Provider for Local {
             return Ok(());
         }
         let tar = SyncIoBridge::new(StreamReader::new(task.files.payload().await?));
-        let unpacked = blocking(move || folder.unpack(tar, user));
+        let span = skillyard_telemetry::Span::call("stage");
+        let unpacked = blocking(move || {
+            let _current = span.enter();
+            folder.unpack(tar, user)
+        });
         unpacked.await.map_err(failure)
     }
 
