@@ -41,27 +41,37 @@ impl FromStr for Source {
     type Err = SourceError;
 
     fn from_str(text: &str) -> Result<Self, SourceError> {
-        let kind = if text.chars().any(char::is_control) {
-            return Err(SourceError::Unknown);
-        } else if is_path(text) {
-            Kind::Local(text.into())
-        } else if let Some(rest) = after(text, "github:") {
-            github(rest)?
-        } else if let Some(rest) = after(text, "clawhub:") {
-            Kind::ClawHub((!rest.is_empty()).then(|| slug(rest)).transpose()?)
-        } else if let Some(rest) = text.strip_prefix("skillyard+") {
-            registry(rest)?
-        } else if let Some(rest) = text.strip_prefix("git+") {
-            git(rest)?
-        } else if is_scp(text) {
-            git(text)?
-        } else if is_spelled(text) {
-            by_url(text)?
-        } else {
-            return Err(SourceError::Unknown);
-        };
-        Ok(Self(kind))
+        let source = read(text)?;
+        // A repository is stored with its URL in normal form, which must split where the text did.
+        let stored = source.to_string();
+        if source.is_git() && !read(&stored).is_ok_and(|again| again.to_string() == stored) {
+            return Err(SourceError::Git);
+        }
+        Ok(source)
     }
+}
+
+fn read(text: &str) -> Result<Source, SourceError> {
+    let kind = if text.chars().any(char::is_control) {
+        return Err(SourceError::Unknown);
+    } else if is_path(text) {
+        Kind::Local(text.into())
+    } else if let Some(rest) = after(text, "github:") {
+        github(rest)?
+    } else if let Some(rest) = after(text, "clawhub:") {
+        Kind::ClawHub((!rest.is_empty()).then(|| slug(rest)).transpose()?)
+    } else if let Some(rest) = text.strip_prefix("skillyard+") {
+        registry(rest)?
+    } else if let Some(rest) = text.strip_prefix("git+") {
+        git(rest)?
+    } else if is_scp(text) {
+        git(text)?
+    } else if is_spelled(text) {
+        by_url(text)?
+    } else {
+        return Err(SourceError::Unknown);
+    };
+    Ok(Source(kind))
 }
 
 /// `github::x` is a skill of the domain `github`.

@@ -96,9 +96,10 @@ async fn upload_pack(
     let encoding = request.headers().get(header::CONTENT_ENCODING);
     let is_gzip = encoding.is_some_and(|it| it == "gzip" || it == "x-gzip");
     let body = body.to_bytes_limited(wire::MAX_REQUEST_BYTES).await;
-    let body = body.map_err(|_| wire::too_large())?;
+    let body = body.map_err(|_| ApiError::from(wire::RequestError::TooLarge))?;
     let body = body.map_err(ApiError::bad_request)?;
-    let fetch = web::block(move || wire::Fetch::read(&body, is_gzip)).await??;
+    let fetch = web::block(move || wire::Fetch::read(&body, is_gzip)).await?;
+    let fetch = fetch.map_err(ApiError::from)?;
 
     let scope = repository.0.clone();
     let state = registry.git_state(&proof, repository, &skills).await?;
@@ -139,4 +140,13 @@ fn uncached(content_type: &'static str) -> HttpResponseBuilder {
         .content_type(content_type)
         .insert_header((header::CACHE_CONTROL, "no-store"));
     response
+}
+
+impl From<wire::RequestError> for ApiError {
+    fn from(error: wire::RequestError) -> Self {
+        match error {
+            wire::RequestError::TooLarge => Self::too_large(error),
+            wire::RequestError::Malformed => Self::bad_request(error),
+        }
+    }
 }

@@ -65,7 +65,10 @@ impl Pack {
                 };
                 Some(match step.await {
                     Ok((bytes, pack)) => (Ok(bytes), (!is_last).then_some((pack, batches))),
-                    Err(error) => (framing.failure(error.into()).map(Bytes::from), None),
+                    Err(error) => (
+                        framing.failure(ApiError::from(error)).map(Bytes::from),
+                        None,
+                    ),
                 })
             }
         })

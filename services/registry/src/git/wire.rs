@@ -1,6 +1,9 @@
-//! The lines of git's protocol 0, which every git falls back to.
+//! The lines of git's protocol 0, which every git falls back to. The fuzzers build this file alone.
 
-use std::io::{self, Read};
+use std::{
+    fmt::Display,
+    io::{self, Read},
+};
 
 use flate2::read::GzDecoder;
 use gix_hash::ObjectId;
@@ -9,13 +12,20 @@ use gix_packetline::{
     blocking_io::encode::{band_to_write, error_to_write, flush_to_write, text_to_write},
     decode::{self, Stream},
 };
-use skillyard_platform::{ApiError, ApiResult};
 
 /// As sent, and again unpacked. Room for 40,000 `have` lines in one round.
 pub(super) const MAX_REQUEST_BYTES: usize = 2 << 20;
 const MAX_BAND_BYTES: usize = 65515;
 const BRANCH: &str = "refs/heads/main";
 const MOVED: &str = "the skills have changed, and that commit is no longer served; fetch again";
+
+#[derive(Debug, thiserror::Error)]
+pub(super) enum RequestError {
+    #[error("the request is over the limit of {MAX_REQUEST_BYTES} bytes")]
+    TooLarge,
+    #[error("the body is not a fetch in git's protocol 0")]
+    Malformed,
+}
 
 /// One round of a fetch.
 #[derive(Default)]
@@ -48,25 +58,16 @@ pub(super) fn advertisement(commit: ObjectId) -> io::Result<Vec<u8>> {
     Ok(out)
 }
 
-pub(super) fn too_large() -> ApiError {
-    ApiError::too_large(format_args!(
-        "the request is over the limit of {MAX_REQUEST_BYTES} bytes"
-    ))
-}
-
-fn malformed() -> ApiError {
-    ApiError::bad_request("the body is not a fetch in git's protocol 0")
-}
-
 impl Fetch {
-    pub fn read(body: &[u8], is_gzip: bool) -> ApiResult<Self> {
+    pub fn read(body: &[u8], is_gzip: bool) -> Result<Self, RequestError> {
         if !is_gzip {
-            return Self::parse(body).ok_or_else(malformed);
+            return Self::parse(body).ok_or(RequestError::Malformed);
         }
         let mut plain = Vec::new();
         let mut bounded = GzDecoder::new(body).take(MAX_REQUEST_BYTES as u64 + 1);
-        if bounded.read_to_end(&mut plain).map_err(|_| malformed())? > MAX_REQUEST_BYTES {
-            return Err(too_large());
+        let length = bounded.read_to_end(&mut plain);
+        if length.map_err(|_| RequestError::Malformed)? > MAX_REQUEST_BYTES {
+            return Err(RequestError::TooLarge);
         }
         Self::read(&plain, false)
     }
@@ -151,7 +152,7 @@ impl Framing {
     }
 
     /// The error as a line that git prints. A bare pack has no place for one, and is cut off.
-    pub fn failure(self, error: ApiError) -> ApiResult<Vec<u8>> {
+    pub fn failure<E: Display>(self, error: E) -> Result<Vec<u8>, E> {
         if matches!(self, Self::Bare) {
             return Err(error);
         }

@@ -1,0 +1,3 @@
+#![no_main]
+
+skillyard_fuzzers::fuzz!(EXPORT);
