@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::support::Server;
 
@@ -58,4 +58,42 @@ fn the_description_is_whole() {
         }
     }
     assert!(ids.contains("project_rollback"));
+}
+
+#[test]
+fn the_description_gives_words_and_bodies_as_they_are_sent() {
+    let api = Server::start().admin.get("/api/v1/openapi.json").json();
+    let schemas = &api["components"]["schemas"];
+    assert_eq!(
+        schemas["Role"]["enum"],
+        json!(["viewer", "member", "admin"])
+    );
+    for field in ["version_id", "expected_generation"] {
+        assert!(schemas["Choice"]["properties"][field].is_object());
+    }
+}
+
+#[test]
+fn nul_in_text_is_refused_on_either_database() {
+    let server = Server::start();
+    let admin = &server.admin;
+    let proposal = admin.put_recipe("notes", "Text.", json!({ "propose": true }));
+    let id = proposal.expect(202)["proposal_id"].clone();
+    let comments = format!("/api/v1/proposals/{}/comments", id.as_str().unwrap());
+    let said = admin.post(&comments, json!({ "text": "a\0b" }));
+    said.error(400, "bad_request");
+
+    for path in [
+        "tokens/%00",
+        "links/%00",
+        "webhooks/%00",
+        "scanner/waivers/%00",
+    ] {
+        let status = admin.delete(&format!("/api/v1/{path}")).status;
+        assert!([400, 404].contains(&status), "{path}: {status}");
+    }
+    for query in ["audit?type=%00", "audit?name=%00", "proposals?push_id=%00"] {
+        let status = admin.get(&format!("/api/v1/{query}")).status;
+        assert!([200, 400].contains(&status), "{query}: {status}");
+    }
 }

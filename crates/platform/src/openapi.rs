@@ -1,5 +1,7 @@
 //! The API description: gathered from the handlers, then given what they all have in common.
 
+mod amend;
+
 use actix_web::{
     HttpResponse, get,
     http::header::ContentType,
@@ -9,11 +11,13 @@ use skillyard_api::Problem;
 use utoipa::{
     OpenApi as _, PartialSchema,
     openapi::{
-        Content, OpenApi, Ref, RefOr, Required, ResponseBuilder,
+        OpenApi, RefOr, Required,
         path::{Operation, ParameterBuilder, ParameterIn},
         security::{Http, HttpAuthScheme, SecurityScheme},
     },
 };
+
+use crate::{ApiResult, whole_api::WholeApi};
 
 #[derive(utoipa::OpenApi)]
 #[openapi(
@@ -45,24 +49,13 @@ impl Description {
                 complete(operation, path);
             }
         }
-        Self(
-            serde_json::to_vec(&api)
-                .expect("an API description has only string keys")
-                .into(),
-        )
+        let mut api = serde_json::to_value(api).expect("an API description has only string keys");
+        amend::amend(&mut api);
+        Self(api.to_string().into())
     }
 }
 
 fn complete(operation: &mut Operation, path: &str) {
-    let problem = ResponseBuilder::new().description("An error").content(
-        "application/json",
-        Content::new(Some(Ref::from_schema_name("Problem"))),
-    );
-    operation
-        .responses
-        .responses
-        .insert("default".to_owned(), problem.into());
-
     // The same handlers serve every scope, so their ids need the scope to be unique.
     let scope = match path
         .trim_start_matches("/api/v1/")
@@ -104,8 +97,22 @@ fn complete(operation: &mut Operation, path: &str) {
 /// This document.
 #[utoipa::path(tag = "server", security(()), responses((status = 200, description = "OpenAPI")))]
 #[get("/api/v1/openapi.json")]
-pub(crate) async fn describe_api(description: Data<Description>) -> HttpResponse {
+pub(crate) async fn describe_api(
+    own: Data<Description>,
+    whole: Data<Option<WholeApi>>,
+) -> ApiResult<HttpResponse> {
+    Ok(document(match whole.get_ref() {
+        Some(whole) => whole.around(&own.0).await?,
+        None => own.0.clone(),
+    }))
+}
+
+pub(crate) async fn describe_part(own: Data<Description>) -> HttpResponse {
+    document(own.0.clone())
+}
+
+fn document(json: Bytes) -> HttpResponse {
     HttpResponse::Ok()
         .content_type(ContentType::json())
-        .body(description.0.clone())
+        .body(json)
 }

@@ -12,7 +12,7 @@ use http_body_util::{BodyExt, Full};
 use rmcp::transport::streamable_http_server::{
     StreamableHttpServerConfig, StreamableHttpService, session::never::NeverSessionManager,
 };
-use skillyard_api::{MCP_USER_AGENT, Viewpoint};
+use skillyard_api::{MCP_USER_AGENT, Viewpoint, code};
 use skillyard_client::{Client, Credential};
 use skillyard_mcp::{Server, Session};
 use skillyard_platform::{ApiError, ApiResult, Authorized, Platform, rights::SignedIn};
@@ -134,9 +134,15 @@ async fn answer(server: Server, request: &HttpRequest, body: Bytes) -> ApiResult
         .map_err(ApiError::bad_request)?;
     let (head, body) = service.handle(message).await.into_parts();
     let status = StatusCode::from_u16(head.status.as_u16()).map_err(ApiError::internal)?;
+    let body = body.collect().await.map_err(ApiError::internal)?.to_bytes();
+    // Its transport refuses in bare text.
+    if status.is_client_error() && !body.starts_with(b"{") {
+        let message = String::from_utf8_lossy(&body);
+        return Err(ApiError::new(status, code::BAD_REQUEST, message));
+    }
     let mut response = HttpResponse::build(status);
     for (name, value) in &head.headers {
         response.append_header((name.as_str(), value.as_bytes()));
     }
-    Ok(response.body(body.collect().await.map_err(ApiError::internal)?.to_bytes()))
+    Ok(response.body(body))
 }
