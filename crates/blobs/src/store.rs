@@ -1,12 +1,18 @@
 //! Opening a folder or a bucket.
 
-use std::{path::Path, sync::Arc, time::Duration};
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+    time::Duration,
+};
 
 use object_store::{
     ObjectStore, RetryConfig, aws::AmazonS3Builder, azure::MicrosoftAzureBuilder,
     gcp::GoogleCloudStorageBuilder, local::LocalFileSystem, prefix::PrefixStore,
 };
 use url::Url;
+
+use crate::observed::Observed;
 
 /// Variables of which any one names credentials, for each kind of bucket.
 const S3_KEYS: &[&str] = &["AWS_ACCESS_KEY_ID"];
@@ -39,7 +45,11 @@ pub enum StoreError {
 
 /// Where packs are kept. A put is durable when it returns.
 #[derive(Clone)]
-pub struct Store(pub(crate) Arc<dyn ObjectStore>);
+pub struct Store(
+    pub(crate) Arc<dyn ObjectStore>,
+    /// Its root, if it is a folder.
+    pub(crate) Option<PathBuf>,
+);
 
 impl Store {
     /// For what is too large for a pack, under keys that start `v1/TENANT/`.
@@ -49,9 +59,10 @@ impl Store {
 
     pub fn folder(path: &Path) -> Result<Self, StoreError> {
         fs_err::create_dir_all(path)?;
-        Ok(Self(Arc::new(
-            LocalFileSystem::new_with_prefix(path)?.with_fsync(true),
-        )))
+        Ok(Self(
+            Observed::around(LocalFileSystem::new_with_prefix(path)?.with_fsync(true)),
+            Some(path.to_owned()),
+        ))
     }
 
     /// Credentials and endpoints come from each cloud's usual variables. Without them the library
@@ -94,6 +105,9 @@ impl Store {
         };
         let prefix =
             object_store::path::Path::from_url_path(url.path()).map_err(|_| StoreError::Url)?;
-        Ok(Self(Arc::new(PrefixStore::new(bucket, prefix))))
+        Ok(Self(
+            Observed::around(PrefixStore::new(bucket, prefix)),
+            None,
+        ))
     }
 }

@@ -78,7 +78,7 @@ impl Registry {
         events::start(platform);
         let registry = Data::new(Self {
             platform: Data::clone(platform),
-            blobs: Blobs::new(platform.db.clone(), store, settings.blob_cache_bytes),
+            blobs: Blobs::new(platform.db.clone(), store.clone(), settings.blob_cache_bytes),
             builtin,
             limits: settings.limits,
             quotas: settings.quotas,
@@ -94,6 +94,7 @@ impl Registry {
         mirrors::start(&registry);
         scanning::start(&registry);
         recall::start(&registry);
+        actix_web::rt::spawn(recall::sweep_erased_tenants(registry.clone(), store));
         inventory::start(&registry);
         Ok(registry)
     }

@@ -9,6 +9,7 @@
 )]
 
 mod backend;
+mod backups;
 mod cli;
 mod clients;
 mod compute;
@@ -46,9 +47,9 @@ fn main() -> Result<()> {
     ensure!(
         matches!(
             only.as_deref(),
-            None | Some("compute" | "install" | "python" | "recall" | "search" | "web")
+            None | Some("backups" | "compute" | "install" | "python" | "recall" | "search" | "web")
         ),
-        "SKILLYARD_BENCH_ONLY can only be `compute`, `install`, `python`, `recall`, `search` or `web`"
+        "SKILLYARD_BENCH_ONLY can only be `backups`, `compute`, `install`, `python`, `recall`, `search` or `web`"
     );
     let wanted = |part| only.as_deref().is_none_or(|only| only == part);
     if wanted("search") {
@@ -75,6 +76,9 @@ fn main() -> Result<()> {
             columns.push((backend, bench.run(backend)?));
         }
         println!("{}", report::render(&columns));
+    }
+    if wanted("backups") {
+        println!("{}", backups::run(&bench)?);
     }
     if wanted("compute") {
         println!("{}", compute::run(&bench)?);

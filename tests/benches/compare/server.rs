@@ -1,6 +1,6 @@
 //! A Skillyard server with one empty project.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result};
@@ -13,6 +13,7 @@ pub const SCOPE: &str = "project:lab";
 pub struct Server {
     pub url: String,
     pub token: String,
+    pub data: PathBuf,
     pub daemon: Daemon,
 }
 
@@ -40,7 +41,12 @@ impl Server {
             .send()?
             .error_for_status()
             .context("cannot create the project")?;
-        Ok(Self { url, token, daemon })
+        Ok(Self {
+            url,
+            token,
+            data: home.join("data"),
+            daemon,
+        })
     }
 }
 

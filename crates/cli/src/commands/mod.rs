@@ -75,8 +75,9 @@ use crate::{Exit, context::Context};
 
 // The arguments are opaque to the binary, which only hands a command back to `run`.
 #[expect(private_interfaces)]
-#[derive(clap::Subcommand)]
+#[derive(clap::Subcommand, strum::IntoStaticStr)]
 #[command(about = None, long_about = None)]
+#[strum(prefix = "skillyard ", serialize_all = "kebab-case")]
 pub enum Command {
     /// Sign in to a registry, and save the login
     Login(login::Args),
@@ -187,7 +188,7 @@ pub enum Command {
     /// Manage API tokens
     #[command(subcommand)]
     Token(token::Command),
-    /// Create tenants, as the operator
+    /// Create, suspend and erase tenants, as the operator
     #[command(subcommand)]
     Tenant(tenant::Command),
     /// Copy an exact version to another scope

@@ -153,6 +153,7 @@ impl Dispatcher {
             revoke::cancel_recalled(&self.broker, tenant, &recalls).await?;
         }
         if !swept.is_some_and(|(_, known)| Arc::ptr_eq(known, &access)) {
+            revoke::cancel_halted(&self.broker, tenant).await?;
             revoke::cancel_revoked(&self.broker, tenant).await?;
         }
         self.swept.insert(tenant.clone(), (recalls, access));
