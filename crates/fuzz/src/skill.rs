@@ -24,7 +24,7 @@ pub const GATE: Target = Target {
     seeds: || {
         texts(&[
             "import os\n\nasync def f(a, /, *b, c=1, **d):\n    async with a as e:\n        yield e\n",
-            "class A(B):\n    x: int = [i for i in range(3) if (j := i)]\n    y = lambda: f'{x!r:>{y}}'\n",
+            "class A(B):\n    x: int = [i for i in range(3) if i]\n    y = lambda: f'{x!r:>{y}}'\n",
             "def f(x):\n    global g\n    match x:\n        case [1, *r] | {'a': r}:\n            return r\n",
             "# -*- coding: utf-8 -*-\nwhile 1:\n    try:\n        break\n    except E as e:\n        del e\n",
         ])

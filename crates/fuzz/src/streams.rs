@@ -40,9 +40,13 @@ pub const EXPORT: Target = Target {
             "name": "notes", "live": id, "generation": 1, "versions": [version],
             "tags": { "stable": id },
         });
+        let moved = json!({
+            "scope": "project:lab", "name": "notes", "cause": "installed", "to": id, "generation": 1,
+            "imported": { "at": 1, "user": "admin", "kind": "human", "channel": "api" },
+        });
         let index = json!({
             "format": 1, "origin": { "kind": "openai4s" }, "created_at": 1,
-            "scopes": [{ "scope": "project:lab", "items": [item], "moves": [], "signatures": [] }],
+            "scopes": [{ "scope": "project:lab", "items": [item], "moves": [moved], "signatures": [] }],
         });
         vec![format!("{index}\0{RECIPE}").into()]
     },
