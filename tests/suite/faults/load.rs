@@ -17,6 +17,7 @@ use crate::support::{Api, Replicas, Service, eventually};
 
 const CLIENTS: usize = 8;
 const SKILLS: usize = 8;
+const KINDS_OF_OPERATION: usize = 13;
 /// How many of the newest credentials are looked for.
 const RECENT: usize = 12;
 
@@ -101,7 +102,8 @@ impl Load {
         // A run in which some kind of operation hardly ever worked would show nothing about it.
         let least = (history.count() / 1000).max(1);
         let answered = history.answered.lock().unwrap().clone();
-        let is_varied = answered.len() == 13 && answered.values().all(|&count| count >= least);
+        let is_varied =
+            answered.len() == KINDS_OF_OPERATION && answered.values().all(|&count| count >= least);
         assert!(is_varied, "too little was done: {answered:#?}");
 
         thread::scope(|scope| {

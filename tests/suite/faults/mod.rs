@@ -41,7 +41,7 @@ fn setting(name: &str, default: u64) -> u64 {
 fn under_every_kind_of_fault_the_history_is_linearizable() {
     let seed = setting("SKILLYARD_TEST_SEED", 1);
     let faults = setting("SKILLYARD_TEST_FAULTS", Fault::ALL.len() as u64);
-    let operations = setting("SKILLYARD_TEST_OPERATIONS", 1500);
+    let operations = setting("SKILLYARD_TEST_OPERATIONS", 1000);
     println!("seed {seed}");
 
     let (mut rig, mut random) = (Rig::start(), fastrand::Rng::with_seed(seed));

@@ -76,14 +76,18 @@ fn a_database_that_goes_silent_gets_503_and_new_connections_take_over() {
 #[ignore = "needs Postgres and S3"]
 fn a_commit_that_is_cut_off_gets_503_and_is_whole_or_absent() {
     let (server, relay) = behind_database_relay();
-    for (trap, sent, kept) in [
-        (Trap::LoseAnswer, "Two.", "Two."),
-        (Trap::Swallow, "Three.", "Two."),
-    ] {
-        relay.set(trap);
-        let answer = server.admin.put_recipe("tides", sent, json!({}));
+    for (trap, happens) in [(Trap::LoseAnswer, true), (Trap::Swallow, false)] {
+        // Again if a background task's commit sprang the trap.
+        let mut tries = (0..5).map(|n| {
+            let (before, body) = (bytes_of(&server).text(), format!("{trap:?} {n}."));
+            relay.set(trap);
+            let answer = server.admin.put_recipe("tides", &body, json!({}));
+            (answer, before, document("tides", &body))
+        });
+        let (answer, before, sent) = tries.find(|it| it.0.status != 201).unwrap();
         assert_unavailable(&answer, "database");
-        assert_eq!(bytes_of(&server).text(), document("tides", kept));
+        let kept = if happens { sent } else { before };
+        assert_eq!(bytes_of(&server).text(), kept);
     }
     // Nothing has told Postgres that the holder of the tenant's lock is gone.
     await_write(&server, "Four.");

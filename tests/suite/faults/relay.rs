@@ -136,7 +136,7 @@ async fn carry(
     mut client: TcpStream,
     port: u16,
     number: usize,
-    network: watch::Receiver<Network>,
+    mut network: watch::Receiver<Network>,
     shared: &Shared,
 ) -> io::Result<()> {
     let mut server = TcpStream::connect(("127.0.0.1", port)).await?;
@@ -146,7 +146,6 @@ async fn carry(
         (client.split(), server.split());
     let is_open = |it: &Network| !it.is_stalled && number >= it.silent_below;
     let (mut asked, mut answered) = (vec![0; 1 << 16], vec![0; 1 << 16]);
-    let mut network = network;
     loop {
         let (read, is_request) = tokio::select! {
             read = from_client.read(&mut asked) => (read, true),

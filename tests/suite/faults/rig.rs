@@ -91,8 +91,8 @@ impl Rig {
                 sleep(span / 2);
                 victims.iter().for_each(|&it| self.replicas.revive(it));
             }
-            Fault::RestartPostgres => self.restart_postgres("INT", span),
-            Fault::CrashPostgres => self.restart_postgres("QUIT", span),
+            Fault::RestartPostgres => self.stop_postgres("INT", span),
+            Fault::CrashPostgres => self.stop_postgres("QUIT", span),
             Fault::FillDisk => {
                 let before = self.postgres.complaints();
                 eventually("Postgres meets the full disk", || {
@@ -114,6 +114,7 @@ impl Rig {
             Fault::AtCommit(trap @ Trap::LoseAnswer) => (0..4).for_each(|_| self.spring(trap)),
             Fault::AtCommit(trap) => self.spring(trap),
         }
+        // Several faults leave it down.
         self.postgres.start();
         std::thread::scope(|scope| {
             for replica in Replicas::all() {
@@ -125,9 +126,9 @@ impl Rig {
         self.bucket.reap();
     }
 
-    fn restart_postgres(&mut self, signal: &str, after: Duration) {
+    fn stop_postgres(&mut self, signal: &str, span: Duration) {
         self.postgres.stop(signal);
-        sleep(after / 2);
+        sleep(span / 2);
     }
 
     fn interrupt(&self, link: Link, how: fn(&Relay), span: Duration) {
