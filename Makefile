@@ -1,4 +1,4 @@
-.PHONY: build run dist lint test test-real test-python test-install test-dist test-api fuzz test-all soak bench
+.PHONY: build run dist lint test test-real test-backends test-python test-install test-dist test-api fuzz test-all soak bench
 # The suites time things and share one target folder.
 .NOTPARALLEL:
 
@@ -37,11 +37,18 @@ lint:
 test:
 	cargo test --workspace --locked
 
-# The tests that need real servers or real skills, then the whole suite again on Postgres and S3.
+# The parts of the suite that lean most on the database, or that cross from one service to another.
+APART := durability:: events:: first_run:: identity:: links:: mcp::http openapi:: races:: sign_in:: stream:: web:: workloads::
+
+# The tests that need real servers or real skills, then those parts on separate services.
 test-real: test-python
-	$(CLIENTS) $(COMPUTE) $(REAL) sh -c '$(SUITE) -- --ignored && SKILLYARD_TEST_BACKEND=postgres $(SUITE)'
+	$(CLIENTS) $(COMPUTE) $(REAL) sh -c '$(SUITE) -- --ignored && SKILLYARD_TEST_BACKEND=replicas $(SUITE) -- $(APART)'
 	SKILLYARD_BIN="$(TARGET)/debug/test-skillyard" scripts/test-dist
 	SKILLYARD_BIN="$(TARGET)/debug/test-skillyard" scripts/test-api short
+
+# The whole suite on Postgres and S3: in one process, then on separate services, which takes twice as long.
+test-backends:
+	scripts/with-servers sh -c 'SKILLYARD_TEST_BACKEND=postgres $(SUITE) && SKILLYARD_TEST_BACKEND=replicas $(SUITE)'
 
 PYTEST := scripts/with-corpus scripts/with-loaders scripts/test-python
 
@@ -70,7 +77,7 @@ test-api: build
 fuzz:
 	scripts/fuzz
 
-test-all: test test-real test-install test-dist test-api fuzz soak
+test-all: test test-real test-backends test-install test-dist test-api fuzz soak
 
 # The driver only starts and times other programs, so it shares the tests' debug build.
 bench: build

@@ -29,6 +29,7 @@ use std::path::PathBuf;
 pub use alone::run_alone;
 pub use commands::Command;
 pub use logins::sign_in_local;
+use skillyard_telemetry::{Export, Span, SpanKind};
 
 use crate::{context::Context, error::Failure, printer::Printer};
 
@@ -91,15 +92,26 @@ impl From<Exit> for u8 {
 /// Runs one command to its end. `root` builds the binary's whole parser, for completions.
 pub fn run(command: Command, globals: &Globals, root: impl FnOnce() -> clap::Command) -> u8 {
     let ctx = Context::new(globals);
+    // Variables meant for another program are no reason to fail.
+    let _export = Export::traces("skillyard-cli")
+        .inspect_err(|cause| ctx.printer.warn(format_args!("no trace is sent: {cause}")));
+    let parent = std::env::var("TRACEPARENT").ok();
+    let span = Span::continuing(parent.as_deref(), (&command).into(), SpanKind::Client);
     let attempt = || {
+        let _current = span.enter();
         let exit = block_on(command.run(&ctx, root))?;
         ctx.printer.finish()?;
         anyhow::Ok(exit)
     };
-    match attempt() {
+    let status = match attempt() {
         Ok(exit) => exit.into(),
         Err(error) => report(&error, globals.json),
+    };
+    span.set("process.exit.code", i64::from(status));
+    if status != 0 {
+        span.fail("_OTHER");
     }
+    status
 }
 
 fn block_on(command: impl Future<Output = anyhow::Result<Exit>>) -> anyhow::Result<Exit> {

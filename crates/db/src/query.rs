@@ -4,13 +4,15 @@ use std::fmt::Display;
 
 use sea_orm::{
     ActiveModelTrait, ColumnTrait, ConnectionTrait, DbErr, EntityTrait, IdenStatic,
-    IntoActiveModel, Iterable, ModelTrait, PrimaryKeyToColumn, QueryFilter, Select,
-    sea_query::OnConflict,
+    IntoActiveModel, Iterable, ModelTrait, PrimaryKeyToColumn, QueryFilter, QueryTrait, RuntimeErr,
+    Select, Value, Values, sea_query::OnConflict,
 };
 use skillyard_domain::TenantId;
 
 /// Times the widest table, well below SQLite's 32,766 parameters a statement.
 const BATCH: usize = 500;
+const NUL_IN_TEXT: &str = "text holds the character NUL";
+const CHARACTER_NOT_IN_REPERTOIRE: &str = "22021";
 
 /// A table whose rows each belong to a tenant, as all do.
 pub trait TenantTable: EntityTrait {
@@ -100,12 +102,28 @@ where
     let mut written = 0;
     while rows.peek().is_some() {
         let statement = M::Entity::insert_many(rows.by_ref().take(BATCH));
-        written += statement
-            .on_conflict(on_conflict.clone())
-            .exec_without_returning(db)
-            .await?;
+        let statement = statement.on_conflict(on_conflict.clone());
+        let statement = statement.build(db.get_database_backend());
+        let has_nul = |value: &Value| matches!(value, Value::String(Some(it)) if it.contains('\0'));
+        if statement.values.iter().flat_map(Values::iter).any(has_nul) {
+            return Err(DbErr::Type(NUL_IN_TEXT.to_owned()));
+        }
+        written += db.execute_raw(statement).await?.rows_affected();
     }
     Ok(written)
+}
+
+/// Whether a statement was refused for a NUL in its text. Postgres takes none, so SQLite is given
+/// none to store: its rows may move to Postgres.
+pub fn is_about_nul(error: &DbErr) -> bool {
+    match error {
+        DbErr::Type(message) => message == NUL_IN_TEXT,
+        DbErr::Exec(RuntimeErr::SqlxError(cause)) | DbErr::Query(RuntimeErr::SqlxError(cause)) => {
+            let state = cause.as_database_error().and_then(|refusal| refusal.code());
+            state.is_some_and(|state| state == CHARACTER_NOT_IN_REPERTOIRE)
+        }
+        _ => false,
+    }
 }
 
 fn key_columns<E: EntityTrait>() -> Vec<E::Column> {

@@ -9,6 +9,7 @@ use actix_web::{
 };
 use skillyard_api::{Problem, Refused, code};
 use skillyard_db::DbErr;
+use skillyard_telemetry::metrics::METRICS;
 
 use crate::request::RequestId;
 
@@ -89,7 +90,8 @@ impl ApiError {
     }
 
     /// The cause goes to the log, and not to the caller.
-    pub fn unavailable(what: &str, cause: impl Display) -> Self {
+    pub fn unavailable(what: &'static str, cause: impl Display) -> Self {
+        METRICS.unavailable.count([what]);
         tracing::error!(%cause, "the {what} is unavailable");
         let message = format_args!("the server cannot use its {what}; try again shortly");
         Self::new(StatusCode::SERVICE_UNAVAILABLE, code::UNAVAILABLE, message)
@@ -159,6 +161,8 @@ impl From<DbErr> for ApiError {
     fn from(cause: DbErr) -> Self {
         if skillyard_db::is_unavailable(&cause) {
             Self::unavailable("database", cause)
+        } else if skillyard_db::is_about_nul(&cause) {
+            Self::bad_request("a name or other short text may not hold the character NUL")
         } else {
             Self::internal(cause)
         }

@@ -16,6 +16,7 @@ use redis::{
     aio::{MultiplexedConnection, PubSubSink, PubSubStream},
 };
 use secrecy::{ExposeSecret, SecretString};
+use skillyard_telemetry::metrics::METRICS;
 use tokio::{
     sync::broadcast::error::RecvError,
     time::{sleep, timeout},
@@ -176,12 +177,13 @@ async fn watch_over(mut sink: PubSubSink) -> Result<Infallible> {
     }
 }
 
-fn note_connected(platform: &Platform, connected: bool) {
-    platform.metrics.redis_connected.set(connected.into());
+/// Tells whether it was connected before.
+fn note_connected(platform: &Platform, connected: bool) -> bool {
     let is_only_writer = platform.embedded.is_some();
     platform
         .wakeups
         .set_hears_every_writer(connected || is_only_writer);
+    METRICS.redis_connected.set([], connected.into()) != 0
 }
 
 /// Shares with the other replicas whenever Redis is there, and prunes the limits when it is not.
@@ -190,11 +192,10 @@ pub(crate) async fn keep_in_step(platform: Data<Platform>, redis: Option<Redis>)
     loop {
         if let Some(redis) = &redis {
             let Err(cause) = redis.share(&platform).await;
-            if !warned || platform.metrics.redis_connected.get() != 0 {
+            if note_connected(&platform, false) || !warned {
                 tracing::warn!(%cause, "Redis is unavailable; limits count on this replica alone");
             }
             warned = true;
-            note_connected(&platform, false);
         }
         for buckets in platform.limits.all() {
             buckets.report(Instant::now());

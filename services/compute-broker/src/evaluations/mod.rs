@@ -24,6 +24,7 @@ use skillyard_platform::{
     ApiError, ApiResult, Authorized,
     rights::{Contribute, Read},
 };
+use skillyard_telemetry::in_current_span;
 use subject::Subject;
 use utoipa::IntoParams;
 use utoipa_actix_web::service_config::ServiceConfig;
@@ -51,7 +52,7 @@ async fn evaluate(
     };
     // In a task of its own, so that a caller who hangs up leaves no job off the record.
     let launched = async move { launch::launch(&broker, &proof, &subject, asked.provider).await };
-    let run = actix_web::rt::spawn(launched).await;
+    let run = actix_web::rt::spawn(in_current_span(launched)).await;
     Ok(HttpResponse::Created().json(EvaluationRun::from(run.map_err(ApiError::internal)??)))
 }
 

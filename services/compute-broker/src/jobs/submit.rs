@@ -167,10 +167,14 @@ fn describe(
             intent: job.intent.clone(),
             purpose: submission.purpose.clone(),
             submitter_kind: proof.actor.kind,
-            // What a person has confirmed in a browser outlasts that session.
-            token: (proof.token.form != TokenForm::Browser).then(|| proof.token.id.to_string()),
+            // What a person has confirmed in a browser outlasts that session, though not the API
+            // token that it came from.
+            token: Some(proof.credential())
+                .filter(|asking| asking.form != TokenForm::Browser)
+                .map(|asking| asking.id.to_string()),
             holder: BudgetHolder::of(&proof.actor),
             request: digest(job)?,
+            trace: skillyard_telemetry::traceparent(),
         }),
         progress: Stored(Progress::default()),
         submitted_by: Text(proof.user().clone()),

@@ -78,6 +78,9 @@ pub struct Spec {
     pub holder: BudgetHolder,
     /// Of the request, to tell a repeat from another one under the same key.
     pub request: Digest,
+    /// The `traceparent` of that request, for whichever broker takes the job.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub trace: Option<String>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

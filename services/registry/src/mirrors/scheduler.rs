@@ -8,6 +8,7 @@ use sea_orm::{
     sea_query::Expr,
 };
 use skillyard_db::{DbErr, Json, new_id, now};
+use skillyard_telemetry::metrics::{METRICS, outcome};
 use tokio::sync::Semaphore;
 
 use super::{
@@ -88,6 +89,9 @@ async fn serve(registry: &Registry, mirror: &Model) -> Result<(), DbErr> {
         report = sync::run(registry, mirror) => report,
         never = renew(registry, mirror) => match never {},
     };
+    METRICS
+        .mirror_syncs
+        .count([outcome(report.error.is_none())]);
     let interval = mirror.rules.interval_s.map(i64::from);
     let end = ActiveModel {
         answered: Set(mirror.asked),

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 use skillyard_api::code;
 use skillyard_platform::{ApiError, ApiResult, Caller, Outbound, Platform, jwt::Audience, token};
+use skillyard_telemetry::{TRACEPARENT, traceparent};
 
 use super::request::Request;
 use crate::{keys, sign_in::Sealed};
@@ -89,9 +90,11 @@ impl Relay {
     }
 
     fn request(&self, method: Method, path: &str) -> RequestBuilder {
-        self.client
-            .request(method, format!("{}{path}", self.base))
-            .bearer_auth(self.jwt.expose_secret())
+        let mut request = self.client.request(method, format!("{}{path}", self.base));
+        if let Some(parent) = traceparent() {
+            request = request.header(TRACEPARENT, parent);
+        }
+        request.bearer_auth(self.jwt.expose_secret())
     }
 }
 

@@ -13,6 +13,7 @@ use secrecy::SecretString;
 use skillyard_db::DbErr;
 use skillyard_domain::JobState;
 use skillyard_platform::ApiError;
+use skillyard_telemetry::{Span, SpanKind, metrics::METRICS};
 use tokio::time::{sleep, timeout};
 
 use super::lease::{Lease, LeaseError};
@@ -34,6 +35,7 @@ const ATTEMPTS: u32 = 3;
 struct Driver<'a> {
     broker: &'a Data<Broker>,
     lease: &'a Lease,
+    span: &'a Span,
     /// As this driver last wrote it.
     row: Row,
     /// In a row.
@@ -68,14 +70,17 @@ pub(super) fn spawn(broker: &Data<Broker>, row: Row) {
     let (broker, lease) = (Data::clone(broker), Lease::new(broker, &row));
     broker.queue.announce(&row.id);
     tokio::spawn(async move {
+        let span = Span::continuing(row.spec.trace.as_deref(), "job", SpanKind::Consumer);
+        span.set("skillyard.job.id", row.id.to_string());
         let driver = Driver {
             broker: &broker,
             lease: &lease,
+            span: &span,
             row,
             failures: 0,
         };
         tokio::select! {
-            () = driver.run() => {}
+            () = span.around(driver.run()) => {}
             () = lease.keep() => {}
         }
     });
@@ -159,12 +164,24 @@ impl Driver<'_> {
     }
 
     async fn release(&mut self) -> Result<(), LeaseError> {
-        self.write(|row| row.due_at = None).await
+        self.write(|row| row.due_at = None).await?;
+        let state = self.row.state.as_str();
+        METRICS.jobs_ended.count([state]);
+        self.span.set("skillyard.job.state", state);
+        if matches!(*self.row.state, JobState::Failed | JobState::TimedOut) {
+            self.span.fail(state);
+        }
+        Ok(())
     }
 
     async fn write(&mut self, change: impl FnOnce(&mut Row)) -> Result<(), LeaseError> {
         let was_final = self.row.state.is_final();
+        let had_started = self.row.progress.started_at.is_some();
         self.row = self.lease.write(change).await?;
+        if !had_started && let Some(at) = self.row.progress.started_at {
+            let millis = u64::try_from(at - self.row.created_at).unwrap_or(0);
+            METRICS.job_wait.record([], Duration::from_millis(millis));
+        }
         if self.row.state.is_final() != was_final {
             self.failures = 0;
         }
