@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{BASE, Home, Server};
+use crate::support::{BASE, Backend, Home, Server};
 
 #[test]
 fn a_revoked_token_or_membership_fails_on_the_next_request() {
@@ -104,7 +104,7 @@ fn tenants_share_nothing() {
 
 #[test]
 fn a_taken_or_malformed_id_is_refused_by_name() {
-    let server = Server::start();
+    let server = Server::start_in(Backend::whole().home());
     let admin = &server.admin;
     admin
         .post("/api/v1/projects", json!({ "id": "lab" }))

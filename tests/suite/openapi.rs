@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use crate::support::Server;
+use crate::support::{Backend, Server};
 
 fn references<'a>(value: &'a Value, found: &mut BTreeSet<&'a str>) {
     found.extend(value.get("$ref").and_then(Value::as_str));
@@ -75,7 +75,7 @@ fn the_description_gives_words_and_bodies_as_they_are_sent() {
 
 #[test]
 fn nul_in_text_is_refused_on_either_database() {
-    let server = Server::start();
+    let server = Server::start_in(Backend::whole().home());
     let admin = &server.admin;
     let proposal = admin.put_recipe("notes", "Text.", json!({ "propose": true }));
     let id = proposal.expect(202)["proposal_id"].clone();

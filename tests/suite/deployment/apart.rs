@@ -38,6 +38,7 @@ fn the_gateway_serves_and_describes_all_that_one_process_does() {
     lost.retain(|(method, path)| !has_route(&gateway, method, path));
     assert_eq!(lost, []);
     assert!(!has_route(&gateway, "GET", "/api/v1/nothing"));
+    gateway.get("/api/v1/a%00b").error(400, "bad_request");
     gateway.get("/metrics").expect(404);
 
     replicas.kill((Service::Auth, 0));

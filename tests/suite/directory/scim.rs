@@ -4,7 +4,7 @@ use reqwest::Method;
 use serde_json::{Value, json};
 
 use super::{ask, change, mint, service_account, works};
-use crate::support::{Api, BASE, Response, Server};
+use crate::support::{Api, BASE, Backend, Response, Server};
 
 const MEDIA_TYPE: &str = "application/scim+json";
 const USER: &str = "urn:ietf:params:scim:schemas:core:2.0:User";
@@ -245,7 +245,7 @@ fn lists_are_paged_and_hold_only_the_tenants_people() {
 
 #[test]
 fn refusals_have_scims_form() {
-    let server = Server::start();
+    let server = Server::start_in(Backend::whole().home());
     let admin = &server.admin.tenant("globex");
     let (provider, mia) = (Provider::of(admin), admin.user("mia", None));
     refusal(Provider(admin.with_token("")).get("Users"), 401);

@@ -60,7 +60,8 @@ impl Backend {
         }
     }
 
-    /// The chosen storage under one process, for tests of what a process counts by itself.
+    /// The chosen storage under one process, for tests of what a process counts by itself, and of
+    /// a NUL in a path, which nginx refuses.
     pub fn whole() -> Self {
         match Self::chosen() {
             Self::Replicas => Self::Team,

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use super::{
     TRUSTS, add_account,
     issuer::{AUDIENCE, Issuer, Key, encode},
-    server, trust,
+    server, server_on, trust,
 };
 use crate::support::{Api, Backend, Response, Server};
 
@@ -48,7 +48,7 @@ pub fn workload(api: &Api, token: &str) -> Api {
 
 #[test]
 fn a_workload_acts_as_its_account_with_either_algorithm_and_source_of_keys() {
-    let server = server();
+    let server = server_on(Backend::whole());
     for (key, is_given) in [Key::rs256, Key::es256]
         .into_iter()
         .flat_map(|key| [(key, true), (key, false)])
@@ -248,7 +248,7 @@ fn a_token_that_matches_two_trusts_is_refused_until_one_goes() {
 
 #[test]
 fn a_new_key_is_fetched_but_not_for_every_unknown_one() {
-    let (server, mut issuer) = (server(), Issuer::start());
+    let (server, mut issuer) = (server_on(Backend::whole()), Issuer::start());
     trust(&server.admin, &issuer, json!({})).expect(201);
     let (old, began) = (issuer.token(json!({})), Instant::now());
     exchange(&server.admin, &old).expect(200);

@@ -17,7 +17,11 @@ const TRUSTS: &str = "/api/v1/trusts";
 
 /// A registry that may reach loopback, where the service account `ci` is a member of `lab`.
 fn server() -> Server {
-    let home = Backend::chosen().home();
+    server_on(Backend::chosen())
+}
+
+fn server_on(backend: Backend) -> Server {
+    let home = backend.home();
     let server = Server::start_in(home.with_env("SKILLYARD_OUTBOUND_ALLOW", "127.0.0.0/8"));
     add_account(&server.admin);
     server
