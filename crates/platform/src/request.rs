@@ -1,7 +1,9 @@
-//! What happens around every request: an id, authentication, limits, metrics, and a line in the log.
+//! What happens around every request: an id, authentication, limits, metrics, a span, and a line in
+//! the log.
 
 use std::{
     fmt,
+    pin::pin,
     rc::Rc,
     time::{Duration, Instant},
 };
@@ -11,7 +13,7 @@ use actix_web::{
     body::BoxBody,
     dev::{ServiceRequest, ServiceResponse},
     http::{
-        StatusCode,
+        ConnectionType, StatusCode,
         header::{self, HeaderName, HeaderValue},
     },
     middleware::Next,
@@ -19,7 +21,7 @@ use actix_web::{
 };
 use tracing::Instrument;
 
-use crate::{ApiError, Platform, authorized::Authenticated, token};
+use crate::{ApiError, Platform, authorized::Authenticated, metrics, token, trace::RequestSpan};
 
 const REQUEST_ID_HEADER: HeaderName = HeaderName::from_static("x-request-id");
 
@@ -49,14 +51,20 @@ pub(crate) async fn around(
     next: Next<BoxBody>,
 ) -> Result<ServiceResponse, Error> {
     let id = RequestId(fastrand::u64(..));
+    let span = RequestSpan::of(&request);
     let handled = async {
         let started = Instant::now();
         let mut response = within_limits(&platform, request, next, started).await?;
         let took = started.elapsed();
-        platform.metrics.observe(&response, took);
+        metrics::observe(&response, took);
         log(&response, took);
         if is_git(response.request().path()) {
             response = for_git(response);
+        }
+        // A proxy could send a write on a kept connection just as it closes.
+        if platform.admission.is_leaving() {
+            let head = response.response_mut().head_mut();
+            head.set_connection_type(ConnectionType::Close);
         }
         let headers = response.headers_mut();
         headers.insert(REQUEST_ID_HEADER, HeaderValue::try_from(id.to_string())?);
@@ -67,12 +75,12 @@ pub(crate) async fn around(
         );
         Ok(response)
     };
-    CURRENT
-        .scope(
-            id,
-            handled.instrument(tracing::info_span!("request", request_id = %id)),
-        )
-        .await
+    let logged = handled.instrument(tracing::info_span!("request", request_id = %id));
+    let handled = pin!(CURRENT.scope(id, logged));
+    match span {
+        Some(span) => span.around(id, handled).await,
+        None => handled.await,
+    }
 }
 
 async fn within_limits(
@@ -81,6 +89,10 @@ async fn within_limits(
     next: Next<BoxBody>,
     now: Instant,
 ) -> Result<ServiceResponse, Error> {
+    let _place = match platform.admission.place_for(request.path()) {
+        Ok(place) => place,
+        Err(overloaded) => return Ok(request.error_response(overloaded)),
+    };
     let (limits, mut caller) = (&platform.limits, None);
     let is_git = is_git(request.path());
     // Git asks without credentials first, and offers them only after a 401. That is no failure,
