@@ -45,8 +45,9 @@ blobs:
 # An existing ConfigMap of PEM files: authorities to trust beside the public ones.
 trustedAuthorities: ""
 
-# Further variables for every service, such as SKILLYARD_OUTBOUND_ALLOW or OTEL_EXPORTER_OTLP_ENDPOINT.
-# A value is a string, or what Kubernetes takes as `valueFrom`.
+# Further variables for every service and the migration, such as SKILLYARD_OUTBOUND_ALLOW or
+# OTEL_EXPORTER_OTLP_ENDPOINT. A value is a string, so a number takes quotes or --set-string, or what
+# Kubernetes takes as `valueFrom`.
 env: {}
 
 # "[::]" in a cluster without IPv4.
@@ -103,6 +104,7 @@ gateway:
 
 migration:
   enabled: true
+  # Helm itself waits only 5 minutes, unless it is given --timeout.
   timeoutSeconds: 1800
   resources:
     requests: {cpu: 100m, memory: 128Mi}
@@ -123,6 +125,8 @@ ingress:
     nginx.ingress.kubernetes.io/proxy-buffer-size: 64k
     nginx.ingress.kubernetes.io/proxy-read-timeout: "3600"
     nginx.ingress.kubernetes.io/proxy-send-timeout: "3600"
+    # It would send a DELETE again if a gateway died before it answered.
+    nginx.ingress.kubernetes.io/proxy-next-upstream: "off"
     # The secret of a read-only link is in its path.
     nginx.ingress.kubernetes.io/enable-access-log: "false"
 

@@ -1,5 +1,6 @@
 {{- if and .Values.migration.enabled (not .Values.evaluation.enabled) }}
 {{- $of := list . "migration" }}
+{{- $env := mergeOverwrite (include "skillyard.baseEnv" . | fromJson) (deepCopy .Values.env) }}
 apiVersion: batch/v1
 kind: Job
 metadata: {{- include "skillyard.metadata" $of | nindent 2 }}
@@ -21,7 +22,7 @@ spec:
           image: {{ include "skillyard.image" . | quote }}
           command: [skillyard, admin, migrate]
           {{- include "skillyard.container" . | nindent 10 }}
-          env: {{- include "skillyard.env" (include "skillyard.baseEnv" . | fromJson) | trim | nindent 12 }}
+          env: {{- include "skillyard.env" $env | trim | nindent 12 }}
           resources: {{ toJson .Values.migration.resources }}
           volumeMounts: {{- include "skillyard.mounts" . | nindent 12 }}
       volumes: {{- include "skillyard.volumes" (list . "64Mi") | nindent 8 }}
