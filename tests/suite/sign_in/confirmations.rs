@@ -157,7 +157,9 @@ fn a_login_binds_a_token_to_an_agent_only_with_its_person() {
     asks(&login.agent()).error(403, "forbidden");
 
     let asked = ask(&login, "POST", "/api/v1/tokens", token.clone()).expect(201);
-    let page = browser.confirm(text(&asked["url"])).text();
+    let page = browser.open(text(&asked["url"]));
+    assert_says(&page, &["of the kind agent, bound to the agent bot</h2>"]);
+    let page = browser.press(&page, true).text();
     let bound = login.with_token(between(&page, "class=\"secret\">", "<"));
     asks(&bound).expect(201);
 }
@@ -213,4 +215,21 @@ fn nothing_in_a_request_hides_or_becomes_markup() {
     let page = browser.open(text(&asked["url"]));
     assert_says(&page, &["a⟨U+202E⟩b⟨U+200B⟩⟨U+0000⟩"]);
     assert!(!page.text().contains("<script") && !page.text().contains(['\u{202e}', '\u{200b}']));
+}
+
+#[test]
+#[ignore = "needs oidc-provider"]
+fn a_secret_in_a_request_stays_off_its_page() {
+    let (_server, provider) = start();
+    let mut browser = provider.browser("admin");
+    let login = browser.login();
+    for (path, field) in [
+        ("/api/v1/projects/lab/secrets/KEY", "value"),
+        ("/api/v1/sign-in", "client_secret"),
+    ] {
+        let asked = ask(&login, "PUT", path, json!({ field: "open sesame" })).expect(201);
+        let page = browser.open(text(&asked["url"]));
+        assert_says(&page, &[path, field, "(hidden)"]);
+        assert!(!page.text().contains("open sesame"), "{path}");
+    }
 }

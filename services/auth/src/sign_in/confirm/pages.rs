@@ -62,18 +62,12 @@ pub(super) async fn confirmation_page(
     };
     let request = waiting(&platform, &session, &id).await?;
     let relay = Relay::acting_as(&platform, &session.proof).await?;
-    let body = request.body.as_ref().map(|body| format!("\n\n{body:#}"));
     let content = ConfirmPage {
         session: &session,
         action,
         words: words::describe(&request),
         review: proposals::review(&relay, &request).await?,
-        raw: Shown::block(format!(
-            "{} {}{}",
-            request.method,
-            request.path,
-            body.unwrap_or_default()
-        )),
+        raw: words::exact(&request),
     };
     page::render("Confirm a change", Some(&session), content)
 }

@@ -10,7 +10,15 @@ const GIVES_ACCESS: &str =
     "This gives someone or something access. Go on only if you asked for it yourself.";
 const SENDS_DATA: &str = "This decides where the tenant's events are sent. Check the address.";
 const UNSEEN: &str = "This acts at once with your rights and may make code live. Its content is not reviewed on this page.";
-const SECRET_FIELDS: [&str; 4] = ["credential", "private_key", "token", "value"];
+const SECRET_FIELDS: [&str; 6] = [
+    "client_secret",
+    "secret",
+    "credential",
+    "private_key",
+    "token",
+    "value",
+];
+const HIDDEN: &str = "(hidden)";
 const UNKNOWN: &str =
     "This page has no words for this request. Read it below, and decline if in doubt.";
 
@@ -39,6 +47,20 @@ pub(super) fn describe(request: &Request) -> Words {
     }
 }
 
+/// The request as it will be sent, less the values of the fields that hold only a secret.
+pub(super) fn exact(request: &Request) -> Shown {
+    let body = request.body.clone().map(|mut body| {
+        for name in SECRET_FIELDS {
+            if let Some(secret) = body.get_mut(name).filter(|it| !it.is_null()) {
+                *secret = HIDDEN.into();
+            }
+        }
+        format!("\n\n{body:#}")
+    });
+    let Request { method, path, .. } = request;
+    Shown::block(format!("{method} {path}{}", body.unwrap_or_default()))
+}
+
 fn summary(request: &Request) -> (String, Option<&'static str>) {
     let value = |name| request.body.as_ref().and_then(|body| body.get(name));
     let field = |name| value(name).map(text).unwrap_or_default();
@@ -50,12 +72,19 @@ fn summary(request: &Request) -> (String, Option<&'static str>) {
         ("POST", ["proposals", _, verb @ ("approve" | "reject" | "withdraw")]) => {
             plain(ruling(verb))
         }
-        ("POST", ["tokens"]) => access(match &*field("kind") {
-            "human" => {
-                "Create a token that acts with your rights and never asks you to confirm".into()
-            }
-            kind => format!("Create a token of the kind {kind}"),
-        }),
+        ("POST", ["tokens"]) => {
+            let clause = |name, words| match value(name) {
+                None | Some(Value::Null) => String::new(),
+                Some(id) => format!(", {words} {}", text(id)),
+            };
+            let what = match &*field("kind") {
+                "human" => "that acts with your rights and never asks you to confirm".to_owned(),
+                kind => format!("of the kind {kind}"),
+            };
+            let user = clause("user", "for the account");
+            let agent = clause("agent", "bound to the agent");
+            access(format!("Create a token {what}{user}{agent}"))
+        }
         ("DELETE", ["tokens", id]) => plain(format!("Revoke the token {id}")),
         ("POST", ["links"]) => access(format!(
             "Create a link with which anyone reads the skills of {}, without signing in",
@@ -203,7 +232,7 @@ fn discreet(name: &str, value: &Value) -> String {
     let has_password =
         url::Url::parse(text.trim_start_matches("git+")).is_ok_and(|url| url.password().is_some());
     match SECRET_FIELDS.contains(&name) || has_password || token::appears_in(&text) {
-        true => "(hidden)".to_owned(),
+        true => HIDDEN.to_owned(),
         false => text,
     }
 }
