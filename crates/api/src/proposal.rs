@@ -48,6 +48,30 @@ pub struct ProposalList {
     pub next_offset: Option<u64>,
 }
 
+#[derive(Debug, Clone, Copy, Serialize, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct QueueFilter {
+    /// List what is closed, in place of what is open.
+    #[serde(default)]
+    pub closed: bool,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct ReviewQueue {
+    /// Newest first.
+    pub pushes: Vec<QueuedPush>,
+    pub next_offset: Option<u64>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct QueuedPush {
+    pub id: String,
+    /// How many of its proposals match.
+    pub count: u64,
+    /// The first five of those.
+    pub first: Vec<Proposal>,
+}
+
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
 pub struct ProposalDetail {
     #[serde(flatten)]

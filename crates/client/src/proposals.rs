@@ -3,7 +3,7 @@
 use reqwest::Method;
 use skillyard_api::{
     Comment, Decide, Decisions, NewComment, Proposal, ProposalDetail, ProposalFilter, ProposalList,
-    Quota, SetQuota, SetRules, WhoAmI,
+    QueueFilter, Quota, ReviewQueue, SetQuota, SetRules, WhoAmI,
 };
 use skillyard_domain::{ItemName, Rules, Scope, TenantId};
 
@@ -15,6 +15,18 @@ impl Client {
     /// The proposals that the caller wrote or oversees, oldest first.
     pub async fn proposals(&self, filter: &ProposalFilter) -> Result<ProposalList> {
         self.fetch_all(|| self.request(Method::GET, &["proposals"]).query(filter))
+            .await
+    }
+
+    /// One page of the same, by push.
+    pub async fn review_queue(
+        &self,
+        filter: QueueFilter,
+        offset: u64,
+        limit: u64,
+    ) -> Result<ReviewQueue> {
+        let request = self.request(Method::GET, &["review-queue"]).query(&filter);
+        self.fetch(request.query(&[("offset", offset), ("limit", limit)]))
             .await
     }
 

@@ -139,12 +139,12 @@ const base64 = (file) =>
     reader.readAsDataURL(file);
   });
 
-// `picked` holds pairs of a path and a file. A whole skill replaces the work; other files join it.
+// `picked` holds pairs of a path and a file. A skill's folder or archive replaces the work; other files join it.
 async function take(name, picked) {
   const wanted = picked.filter(([path]) => !NEVER_SENT.test(path));
   if (!wanted.length) return;
   const is_archive = wanted.length === 1 && /^[^/]*\.(zip|skill|tgz|tar\.gz)$/i.test(wanted[0][0]);
-  const isWhole = is_archive || wanted.some(([path]) => /(^|\/)SKILL\.md$/i.test(path));
+  const isWhole = is_archive || wanted.some(([path]) => /\/SKILL\.md$/i.test(path));
   const kept = work.files.filter((file) => !isWhole && !wanted.some(([path]) => path === file.path));
   if (!isSaved && kept.length < work.files.length && !confirm('Replace your unsaved work with these files?')) return;
   let files = await Promise.all(wanted.map(async ([path, file]) => ({ path, data: await base64(file) })));
@@ -172,7 +172,8 @@ area.addEventListener('input', () => {
   changed();
 });
 $('#scope')?.addEventListener('change', ({ target }) => {
-  work.scope = target.value;
+  // A conflict was with a namesake in the other scope.
+  [work.scope, merged, conflict.hidden] = [target.value, null, true];
   check();
 });
 $('#add').addEventListener('submit', (event) => {

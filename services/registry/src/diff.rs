@@ -87,19 +87,33 @@ fn compare(path: SkillPath, [old, new]: Sides<(Bytes, bool)>, deadline: Instant)
     let (new_bytes, _) = new.unwrap_or_default();
     let patch = readable(&old_bytes)
         .zip(readable(&new_bytes))
-        .map(|(old, new)| {
-            TextDiff::configure()
-                .deadline(deadline)
-                .diff_lines(&*old, &*new)
-                .unified_diff()
-                .to_string()
-        });
+        .map(|(old, new)| unified(&old, &new, deadline));
     FileDiff {
         path,
         status,
         executable,
         patch,
     }
+}
+
+/// Only a line feed ends a line, as in git. The library's own patch ends one at a lone carriage
+/// return too, and so puts added code inside what reads as an unchanged or a removed line.
+fn unified(old: &str, new: &str, deadline: Instant) -> String {
+    let [old, new] = [old, new].map(|text| Vec::from_iter(text.split_inclusive('\n')));
+    let diff = TextDiff::configure()
+        .deadline(deadline)
+        .diff_slices(&old, &new);
+    let mut patch = String::new();
+    for hunk in diff.unified_diff().iter_hunks() {
+        patch += &format!("{}\n", hunk.header());
+        for change in hunk.iter_changes() {
+            patch += &format!("{}{}", change.tag(), change.value());
+            if !patch.ends_with('\n') {
+                patch += "\n\\ No newline at end of file\n";
+            }
+        }
+    }
+    patch
 }
 
 /// A shell runs a script that has stray bytes in it, so a reviewer must see that too. Only a file

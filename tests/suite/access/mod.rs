@@ -92,12 +92,14 @@ fn an_outsider_cannot_tell_that_a_project_has_come_to_exist() {
         .then(|| "secret".to_owned())
     };
     // Not the list of their own tokens, whose times of last use move, nor the metrics, nor a
-    // sign-in link, which is new each time.
+    // sign-in link or form, which is new each time.
     let is_steady = |row: &Row| {
         ![
             "GET /api/v1/tokens",
             "GET /metrics",
             "POST /api/v1/browser-links",
+            "GET /auth/sign-in",
+            "POST /auth/sign-in",
         ]
         .contains(&&*row.route)
     };

@@ -87,6 +87,7 @@ const OTHER_ROUTES: &[(&str, &str, &str)] = &[
     ("GET /api/v1/limits",                                  "uyy_yyyyy_yyyn", ""),
 
     ("GET /api/v1/proposals?scope=project:{project}",       "u--_-yyyy_yyyn", ""),
+    ("GET /api/v1/review-queue",                            "uyy_yyyyy_yyyn", ""),
     ("GET /api/v1/proposals/{id}",                          "u--_--yyy_y-yn", ""),
     ("POST /api/v1/proposals/{id}/comments",                "u--_--yyy_y-nn", r#"{"text": "Why?"}"#),
     ("POST /api/v1/proposals/{id}/approve",                 "u--_--nyy_n-nn", ""),

@@ -3,6 +3,7 @@
 mod browser;
 mod catalog;
 mod editing;
+mod review;
 mod rights;
 mod safety;
 mod sign_in;

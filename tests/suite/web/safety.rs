@@ -166,3 +166,31 @@ fn a_reviewer_sees_code_first_and_nothing_hidden() {
     assert_lacks(&page, &["\u{202e}", "\u{200b}"]);
     assert_has(between(&page, "card diff", "</summary>"), &["kernel.py"]);
 }
+
+#[test]
+fn a_page_shows_all_that_an_agent_reads() {
+    let server = Server::start();
+    let (admin, tab) = (&server.admin, Tab::of(&server.admin));
+    let plain =
+        "# A\n\n1. [b](https://a.example) `c` &amp; \\*\n\n```sh\nls\n```\n\n| d |\n|---|\n| e |\n";
+    admin.publish("plain", plain);
+    assert_lacks(&tab.page(&format!("{SKILLS}/plain")), &["leaves out"]);
+
+    let body = "[//]: # (aside-1)\n[//]: # (aside-2)\n\n[a](https://a.example 'aside-3')\n\n\
+                ```sh aside-4\nls\n```\n\n| b |\n|---|\n| c | aside-5 |\n\n[d]: <aside-6>";
+    let recipe = document("odd", body).replace("one thing", "one\u{200b}thing");
+    admin
+        .put(
+            &format!("{BASE}/odd"),
+            json!({ "files": { "SKILL.md": recipe } }),
+        )
+        .expect(201);
+    let page = tab.page(&format!("{SKILLS}/odd"));
+    for number in 1..=6 {
+        assert_has(
+            between(&page, "leaves out", "</pre>"),
+            &[&format!("aside-{number}")],
+        );
+    }
+    assert_has(&tab.page("/projects/lab"), &[">U+200B</mark>thing"]);
+}

@@ -4,8 +4,9 @@ use serde_json::json;
 
 use super::*;
 use crate::{
+    compute,
     sign_in::fixture::{self, Provider, start_device},
-    support::{Backend, Home, Process, Server},
+    support::{BASE, Backend, Home, Process, Server},
 };
 
 fn token(admin: &Api, mut more: Value) -> (Api, String) {
@@ -197,4 +198,27 @@ fn a_link_a_session_and_a_form_work_on_any_replica() {
     );
     here.cookies = format!("{}; {}", here.cookies, cookies_of(&made));
     assert_has(&here.page("/projects/new"), &["is ready"]);
+}
+
+#[test]
+fn a_job_that_waits_ends_with_the_token_of_its_session() {
+    let server = Server::start();
+    let admin = &server.admin;
+    compute::set_provider(admin, "far", compute::holding());
+    let put = |api: &Api, run: &str| {
+        let recipe = format!("---\nevals:\n  - name: accuracy\n    run: {run}\n---\n");
+        let body = json!({ "files": { "SKILL.md": recipe } });
+        api.put(&format!("{BASE}/tides"), body)
+    };
+    put(admin, "echo 1").expect(201);
+    let proposal = put(&admin.agent(), "echo 2").expect(202);
+    let (leaked, id) = token(admin, json!({}));
+    let path = format!("/review/{}", proposal["proposal_id"].as_str().unwrap());
+    Tab::of(&leaked)
+        .submit(&format!("{path}/evaluate"), &[("project", "lab")])
+        .expect(303);
+    admin.delete(&format!("/api/v1/tokens/{id}")).expect(204);
+    let jobs = admin.get(compute::JOBS).expect(200);
+    let job = compute::ended(admin, jobs["jobs"][0]["id"].as_str().unwrap());
+    assert_eq!(job["code"], "token_revoked");
 }

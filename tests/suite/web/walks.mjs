@@ -66,11 +66,20 @@ await run({
     const author = await person('admin', '/editor');
     const tools = await author.context().newCDPSession(author);
     await sees(author, 'My skill', '#preview');
-    const data = { items: [], files: [resolve('tides')], dragOperationsMask: 1 };
-    for (const type of ['dragEnter', 'dragOver', 'drop']) {
-      await tools.send('Input.dispatchDragEvent', { type, x: 600, y: 400, data });
-    }
+    const drop = async (path) => {
+      const data = { items: [], files: [resolve(path)], dragOperationsMask: 1 };
+      for (const type of ['dragEnter', 'dragOver', 'drop']) {
+        await tools.send('Input.dispatchDragEvent', { type, x: 600, y: 400, data });
+      }
+    };
+    await drop('tides');
     await sees(author, 'From a folder.', '#preview');
+    // A lone recipe takes no other file away.
+    await area(author).fill('# Scrapped');
+    await sees(author, 'Scrapped', '#preview');
+    await drop('tides/SKILL.md');
+    await sees(author, 'From a folder.', '#preview');
+    await sees(author, 'data/table.png', '#files');
     await press(author, 'Publish');
     await sees(author, 'Version 1 is live');
 

@@ -15,7 +15,7 @@ use crate::{
     frame::{self, Section},
     paths::{self, Pager},
     visit::{Visit, Visitor},
-    words::{Amount, Badge, Moment, badge, badges_of},
+    words::{Amount, Badge, Moment, Prose, badge, badges_of},
 };
 
 const PAGE_SIZE: u64 = 50;

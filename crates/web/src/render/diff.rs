@@ -3,10 +3,9 @@
 use skillyard_api::{Diff, FileDiff, FileStatus};
 use skillyard_skill::CodeReason;
 
-use super::{Highlighter, highlight::extension};
+use super::{Highlighter, highlight::extension, room::Room};
 use crate::words::{Badge, badge};
 
-const MAX_LINES: usize = 20_000;
 const MAX_BYTES: usize = 2 << 20;
 
 pub(crate) struct File {
@@ -32,16 +31,14 @@ pub(crate) struct Line {
 /// Renders the diffs of one page, within that page's limits. Blocks.
 pub(crate) struct Renderer {
     highlighter: Highlighter,
-    lines_left: usize,
-    bytes_left: usize,
+    room: Room,
 }
 
 impl Renderer {
     pub fn new() -> Self {
         Self {
             highlighter: Highlighter::new(),
-            lines_left: MAX_LINES,
-            bytes_left: MAX_BYTES,
+            room: Room::of(MAX_BYTES),
         }
     }
 
@@ -107,8 +104,8 @@ impl Renderer {
 
     /// None once the page is full. `numbers` are those of the next old and new line.
     fn line(&mut self, text: &str, numbers: &mut (u64, u64)) -> Option<Line> {
-        self.bytes_left = self.bytes_left.checked_sub(text.len())?;
-        self.lines_left = self.lines_left.checked_sub(1)?;
+        let bare = text.strip_suffix('\r').unwrap_or(text);
+        self.room.take(bare)?;
         let (class, sign, in_old, in_new) = match text.as_bytes().first() {
             Some(b'+') => ("added", "+", false, true),
             Some(b'-') => ("removed", "−", true, false),
@@ -120,7 +117,6 @@ impl Renderer {
             in_old.then(|| take(&mut numbers.0)),
             in_new.then(|| take(&mut numbers.1)),
         );
-        let bare = text.strip_suffix('\r').unwrap_or(text);
         let html = if class == "hunk" {
             *numbers = starts(text).unwrap_or(*numbers);
             crate::words::Prose::revealed(bare)

@@ -35,6 +35,19 @@ fn grammars() -> Arc<SyntaxSet> {
     })
 }
 
+/// Each grammar in use takes megabytes, and many bring in others, so only these are offered.
+fn grammar_of(language: &str) -> Option<&'static str> {
+    Some(match &*language.to_ascii_lowercase() {
+        "py" | "python" => "py",
+        "sh" | "bash" | "shell" => "sh",
+        "js" | "mjs" | "cjs" | "javascript" => "js",
+        "r" => "r",
+        "json" => "json",
+        "yaml" | "yml" => "yaml",
+        _ => return None,
+    })
+}
+
 /// The innermost scope that is one of these gives the class.
 static CLASSES: LazyLock<Vec<(Scope, &str)>> = LazyLock::new(|| {
     let classes = [
@@ -69,17 +82,17 @@ impl Highlighter {
 
     /// Starts a text, by the name or the extension of its language. An unknown one stays plain.
     pub fn start(&mut self, language: &str) {
-        // Markdown's grammar brings in most of the others, and prose gains little by it.
-        let is_prose = matches!(language, "" | "md" | "markdown" | "txt" | "text");
-        self.state = (!is_prose).then(grammars).and_then(|all| {
-            let parser = ParseState::new(all.find_syntax_by_token(language)?);
+        self.state = grammar_of(language).and_then(|name| {
+            let all = grammars();
+            let parser = ParseState::new(all.find_syntax_by_extension(name)?);
             Some((all, parser, ScopeStack::new()))
         });
     }
 
     /// The next line, given without its line feed, as HTML.
     pub fn line(&mut self, line: &str) -> String {
-        if line.len() > MAX_LINE_BYTES || Instant::now() > self.deadline {
+        // Python ends a comment at a lone carriage return, and its grammar does not.
+        if line.contains('\r') || line.len() > MAX_LINE_BYTES || Instant::now() > self.deadline {
             self.state = None;
         }
         self.coloured(line).unwrap_or_else(|| line.revealed())

@@ -8,7 +8,7 @@ use pulldown_cmark::{Alignment, CodeBlockKind, Event, HeadingLevel, Options, Par
 use skillyard_skill::{Manifest, body_of};
 use url::Url;
 
-use super::{Highlighter, raw::image_type};
+use super::{Highlighter, left_out, raw::image_type};
 use crate::{
     paths::encoded,
     words::{Prose, escaped},
@@ -123,6 +123,13 @@ pub(crate) fn render(text: &str, place: &Place) -> Document {
     }
     let mut html = String::new();
     pulldown_cmark::html::push_html(&mut html, safe.into_iter());
+    let left_out = left_out::pieces(body, Parser::new_ext(body, options));
+    if !left_out.is_empty() {
+        html += &format!(
+            r#"<hr><p class="muted">An agent also reads this, which Markdown leaves out:</p><pre class="markup">{}</pre>"#,
+            left_out.join("\n").revealed()
+        );
+    }
     let frontmatter = text[..text.len() - body.len()].trim_start_matches('\u{feff}');
     Document {
         frontmatter: frontmatter.trim().to_owned(),

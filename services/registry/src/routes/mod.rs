@@ -7,6 +7,7 @@ mod proposals;
 mod pushes;
 pub(crate) mod put;
 mod read;
+mod review_queue;
 mod tenant;
 
 use actix_web::{HttpResponse, http::StatusCode, web::Data};
@@ -73,6 +74,7 @@ pub fn routes(config: &mut ServiceConfig, registry: &Data<Registry>) {
         .configure(crate::git::routes)
         .service(pushes::limits)
         .service(proposals::list_proposals)
+        .service(review_queue::list_pushes)
         .service(proposals::show_proposal)
         .service(proposals::approve_proposal)
         .service(proposals::reject_proposal)

@@ -21,7 +21,10 @@ use super::{
 use crate::{
     error::Result,
     frame,
-    render::markdown::{self, Place},
+    render::{
+        markdown::{self, Place},
+        room,
+    },
     visit::Visitor,
     words::Prose,
 };
@@ -114,6 +117,9 @@ fn preview(found: &Found, current: &str) -> Option<String> {
         DOCUMENT
     };
     let text = str::from_utf8(found.package.file(path)?).ok()?;
+    if !room::fits(text) {
+        return Some("<p>This file is too large to preview.</p>".to_owned());
+    }
     let place = Place {
         files: found.package.manifest().clone(),
         path: path.to_owned(),

@@ -5,7 +5,7 @@ mod proposals;
 use actix_web::web::{Path, ServiceConfig, get, post};
 use askama::Template;
 use serde::Deserialize;
-use skillyard_api::{Decide, Evaluate, NewComment, Proposal, ProposalFilter, Ruling};
+use skillyard_api::{Decide, Evaluate, NewComment, Proposal, QueueFilter, QueuedPush, Ruling};
 use skillyard_domain::{Change, ProjectId, ProposalState, RowId};
 
 use crate::{
@@ -17,8 +17,6 @@ use crate::{
 };
 
 const PUSHES_A_PAGE: u64 = 30;
-/// Of each push, in the queue.
-const LISTED: usize = 5;
 
 pub(crate) fn routes(config: &mut ServiceConfig) {
     config
@@ -43,32 +41,26 @@ struct Asked {
 struct Queue<'a> {
     visit: &'a Visit,
     closed: bool,
-    pushes: Vec<&'a [Proposal]>,
+    pushes: Vec<QueuedPush>,
     pager: Pager,
+}
+
+fn unlisted(push: &QueuedPush) -> Option<u64> {
+    Some(push.count.saturating_sub(push.first.len() as u64)).filter(|&more| more > 0)
 }
 
 async fn queue(visit: Visitor) -> Result {
     let Asked { closed, offset } = visit.query()?;
-    let filter = ProposalFilter {
-        all: closed,
-        push_id: None,
-        scope: None,
-    };
-    let mut proposals = visit.api.proposals(&filter).await?.proposals;
-    proposals.retain(|it| (it.state != ProposalState::Open) == closed);
-    proposals.sort_by(|a, b| b.push_id.cmp(&a.push_id));
-    let mut pushes = proposals
-        .chunk_by(|a, b| a.push_id == b.push_id)
-        .skip(offset as usize);
+    let filter = QueueFilter { closed };
+    let queue = visit
+        .api
+        .review_queue(filter, offset, PUSHES_A_PAGE)
+        .await?;
     let content = Queue {
         visit: &visit,
         closed,
-        pushes: pushes.by_ref().take(PUSHES_A_PAGE as usize).collect(),
-        pager: visit.pager(
-            offset,
-            PUSHES_A_PAGE,
-            pushes.next().map(|_| offset + PUSHES_A_PAGE),
-        ),
+        pushes: queue.pushes,
+        pager: visit.pager(offset, PUSHES_A_PAGE, queue.next_offset),
     };
     visit.page(Section::Review, "Review", content)
 }

@@ -105,6 +105,13 @@ async fn cards(details: Vec<ProposalDetail>) -> Result<Vec<Card>> {
     Ok(web::block(render).await?)
 }
 
+impl Page<'_> {
+    fn is_partial(&self) -> bool {
+        let mut files = self.cards.iter().flat_map(|it| it.diff.iter().flatten());
+        files.any(|file| file.is_cut || file.is_binary)
+    }
+}
+
 impl Card {
     /// The tenant's scanner or its ratchet would refuse an approval.
     fn is_held(&self) -> bool {

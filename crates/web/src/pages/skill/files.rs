@@ -14,14 +14,14 @@ use crate::{
     render::{
         listing,
         markdown::{self, Document},
-        raw,
+        raw, room,
         tree::{self, Step},
     },
     visit::{Visit, Visitor},
     words::{Prose, Size},
 };
 
-pub(super) const MAX_SHOWN_BYTES: u64 = 512 << 10;
+const TOO_LARGE: &str = "This file is too large to show here.";
 
 #[derive(Deserialize)]
 struct Asked {
@@ -64,8 +64,8 @@ pub(super) async fn show(visit: Visitor, named: Path<Named>) -> Result {
     let is_markdown = current.to_ascii_lowercase().ends_with(".md");
     let body = if raw::image_type(current).is_some() {
         Body::Image
-    } else if file.size > MAX_SHOWN_BYTES {
-        Body::Withheld("This file is too large to show here.")
+    } else if file.size > room::MAX_FILE_BYTES {
+        Body::Withheld(TOO_LARGE)
     } else {
         let (bytes, place) = (
             opened.read(&visit, &file.path).await?,
@@ -73,6 +73,7 @@ pub(super) async fn show(visit: Visitor, named: Path<Named>) -> Result {
         );
         let is_rendered = is_markdown && !source;
         web::block(move || match raw::as_text(&bytes) {
+            Some(text) if !room::fits(text) => Body::Withheld(TOO_LARGE),
             Some(text) if is_rendered => Body::Rendered(markdown::render(text, &place)),
             Some(text) => Body::Lines(listing(&place.path, text)),
             None => Body::Withheld("This file is not text."),

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use skillyard_api::{self as api, History, HistoryEvent, State, Terms, Version};
 use skillyard_domain::{
     Cause, Change, Scope, VersionRef,
-    policy::{Content, Denial, Verdict},
+    policy::{Action, Content, Denial, Verdict},
 };
 use skillyard_skill::VersionId;
 
@@ -45,6 +45,7 @@ struct Page<'a> {
     history: &'a History,
     versions: Vec<(&'a Version, Option<Offer>)>,
     may_recall: bool,
+    sees_proposals: bool,
     /// Typed, and not chosen from a list, so that any two versions can be compared.
     from: String,
     to: String,
@@ -90,6 +91,7 @@ pub(super) async fn show(visit: Visitor, named: Path<Named>) -> Result {
             .map(|it| (it, offer(&visit, &scope, it)))
             .collect(),
         may_recall: visit.administers(&scope),
+        sees_proposals: visit.may_in(&scope, |scope| Action::Oversee(scope)),
         from: from.map(|it| it.to_string()).unwrap_or_default(),
         to: to.map(|it| it.to_string()).unwrap_or_default(),
         diff,

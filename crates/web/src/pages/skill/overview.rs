@@ -13,7 +13,6 @@ use skillyard_skill::{DOCUMENT, GUIDE, Needs};
 use super::{
     Head, Opened,
     chart::Chart,
-    files::MAX_SHOWN_BYTES,
     install::{self, Way},
 };
 use crate::{
@@ -22,6 +21,7 @@ use crate::{
     paths::Named,
     render::{
         markdown::{self, Document},
+        room,
         tree::{self, Step},
     },
     visit::{Visit, Visitor},
@@ -136,7 +136,7 @@ async fn document(visit: &Visit, opened: &Opened) -> Result<Option<Document>> {
     let Some(file) = opened
         .files()
         .get(main)
-        .filter(|it| it.size <= MAX_SHOWN_BYTES)
+        .filter(|it| it.size <= room::MAX_FILE_BYTES)
     else {
         return Ok(None);
     };
@@ -144,8 +144,11 @@ async fn document(visit: &Visit, opened: &Opened) -> Result<Option<Document>> {
         opened.read(visit, &file.path).await?,
         opened.place_of(&file.path),
     );
-    let render = move || markdown::render(&String::from_utf8_lossy(&bytes), &place);
-    Ok(Some(web::block(render).await?))
+    let render = move || {
+        let text = String::from_utf8_lossy(&bytes);
+        room::fits(&text).then(|| markdown::render(&text, &place))
+    };
+    Ok(web::block(render).await?)
 }
 
 fn needs(needs: &Needs) -> Vec<(&'static str, String)> {
