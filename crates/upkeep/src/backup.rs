@@ -93,7 +93,7 @@ async fn attempt(
         Step::Gone => out.mark(&Mark::Gone),
         Step::Damaged(damage) if skip_damaged => {
             totals.damage.push(damage);
-            out.mark(&Mark::Kept)
+            out.mark(&Mark::Damaged)
         }
         Step::Damaged(damage) => bail!(
             "no backup was made, since {damage}; check SKILLYARD_BLOB_URL, see all damage with \

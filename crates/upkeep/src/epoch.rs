@@ -11,8 +11,9 @@ use skillyard_db::{
 };
 use skillyard_domain::{Channel, Event, Origin, Record, TenantId, Timestamp, TokenKind, UserId};
 
-/// Each can be used once, and may have been since the backup.
-const SINGLE_USE: [&str; 2] = ["device_codes", "confirmations"];
+/// Each can be used once, and may have been since the backup. A lease that was would have `gc` take
+/// the packs of a push that succeeded.
+const SINGLE_USE: [&str; 3] = ["device_codes", "confirmations", "leases"];
 
 /// Gives every tenant an epoch that is later than `after`, whatever the clock says.
 pub(crate) async fn begin(

@@ -113,7 +113,7 @@ async fn read_job_file(
     Ok(Some((Digest::from_bytes(hash.finalize().into()), size)))
 }
 
-fn if_present<T>(read: object_store::Result<T>) -> Result<Option<T>> {
+pub(crate) fn if_present<T>(read: object_store::Result<T>) -> Result<Option<T>> {
     match read {
         Err(object_store::Error::NotFound { .. }) => Ok(None),
         read => read.map(Some).context("cannot read the blob store"),

@@ -47,9 +47,11 @@ pub(crate) enum Mark {
         name: String,
         columns: Vec<String>,
     },
-    /// Its data are its bytes, up to `Kept` or `Gone`.
+    /// Its data are its bytes, up to `Kept`, `Damaged` or `Gone`.
     Object(Object),
     Kept,
+    /// The bytes are what could be saved of it.
+    Damaged,
     /// A job's file that was deleted while it was being copied.
     Gone,
     End(Totals),

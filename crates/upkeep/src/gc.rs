@@ -1,5 +1,5 @@
 //! Removing what nothing can reach any more, beside running servers. It removes only whole objects
-//! that no row names, and rows that have expired, so no tenant's head moves.
+//! that no row names any more, and rows that have expired, so no tenant's head moves.
 
 use std::{collections::HashSet, io::ErrorKind, time::Duration};
 
@@ -37,9 +37,13 @@ pub struct Collected {
     pub rows: u64,
     pub objects: u64,
     pub bytes: u64,
+    /// Objects that it left, since this database has no record of them.
+    pub strays: u64,
 }
 
-pub async fn gc(db: &DatabaseConnection, store: &Store) -> Result<Collected> {
+/// With another registry's store, or beside a copy of this database, all that the other wrote is a
+/// stray. So those are removed only if `take_strays`.
+pub async fn gc(db: &DatabaseConnection, store: &Store, take_strays: bool) -> Result<Collected> {
     require_current_schema(&snapshot(db).await?).await?;
     let mut collected = Collected::default();
     for head in tenant::Entity::find().all(db).await? {
@@ -47,18 +51,23 @@ pub async fn gc(db: &DatabaseConnection, store: &Store) -> Result<Collected> {
         // The order is what makes it safe. An object's lease or row is written before the object,
         // and a push ends its lease in the transaction that indexes its packs, or fails. So a pack
         // that was listed, and is then found neither leased nor indexed, never will be.
-        let packs = list(store, &packs_of(tenant), &head).await?;
-        let job_files = list(store, &job_files_of(tenant), &head).await?;
+        let packs = list(store, &packs_of(tenant)).await?;
+        let job_files = list(store, &job_files_of(tenant)).await?;
+        let before = Claims::of(db, tenant).await?;
         collected.rows += delete_expired(db, tenant).await?;
-        let leases = names(db, tenant, "leases", "id").await?;
+        let after = Claims::of(db, tenant).await?;
         let indexed = names(db, tenant, "blobs", "pack").await?;
-        let filed = names(db, tenant, "job_files", "object").await?;
 
-        let is_leased = |pack: &str| leases.iter().any(|lease| pack.starts_with(lease));
-        let packs = packs
-            .iter()
-            .filter(|it| !indexed.contains(name(it)) && !is_leased(name(it)));
-        for object in packs.chain(job_files.iter().filter(|it| !filed.contains(name(it)))) {
+        let unindexed = packs.iter().filter(|it| !indexed.contains(name(it)));
+        let unclaimed = unindexed.chain(&job_files).filter(|it| !after.cover(it));
+        let (mut garbage, strays): (Vec<_>, Vec<_>) = unclaimed.partition(|it| before.cover(it));
+        if take_strays {
+            require_younger(&strays, &head)?;
+            garbage.extend(strays);
+        } else {
+            collected.strays += strays.len() as u64;
+        }
+        for object in garbage {
             store.delete(&object.location).await?;
             collected.add(object.size);
         }
@@ -76,17 +85,40 @@ impl Collected {
     }
 }
 
-/// With a new database and another registry's store, everything would look like garbage.
-async fn list(store: &Store, prefix: &Path, head: &tenant::Model) -> Result<Vec<ObjectMeta>> {
-    let objects: Vec<_> = store.objects().list(Some(prefix)).try_collect().await?;
-    let made = objects.iter().map(|it| it.last_modified.timestamp_millis());
-    ensure!(
-        made.min()
-            .is_none_or(|oldest| oldest >= head.created_at - SKEW_MILLIS),
-        "{prefix} has objects that are older than their tenant, so this store may be another \
-         registry's, and none of them was removed; check SKILLYARD_DATABASE_URL and SKILLYARD_BLOB_URL"
-    );
-    Ok(objects)
+/// The rows that are written before their objects.
+struct Claims {
+    leases: HashSet<String>,
+    job_files: HashSet<String>,
+}
+
+impl Claims {
+    async fn of(db: &DatabaseConnection, tenant: &TenantId) -> Result<Self> {
+        Ok(Self {
+            leases: names(db, tenant, "leases", "id").await?,
+            job_files: names(db, tenant, "job_files", "object").await?,
+        })
+    }
+
+    fn cover(&self, object: &ObjectMeta) -> bool {
+        let name = name(object);
+        self.job_files.contains(name) || self.leases.iter().any(|lease| name.starts_with(lease))
+    }
+}
+
+async fn list(store: &Store, prefix: &Path) -> Result<Vec<ObjectMeta>> {
+    Ok(store.objects().list(Some(prefix)).try_collect().await?)
+}
+
+fn require_younger(strays: &[&ObjectMeta], head: &tenant::Model) -> Result<()> {
+    for stray in strays {
+        ensure!(
+            stray.last_modified.timestamp_millis() >= head.created_at - SKEW_MILLIS,
+            "{} is older than its tenant, so this store may be another registry's, and none of \
+             that tenant's objects was removed; check SKILLYARD_DATABASE_URL and SKILLYARD_BLOB_URL",
+            stray.location
+        );
+    }
+    Ok(())
 }
 
 fn name(object: &ObjectMeta) -> &str {

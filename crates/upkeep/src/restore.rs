@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, path::Path, sync::Arc};
 
 use anyhow::{Context, Result, bail, ensure};
 use futures_util::TryStreamExt;
-use object_store::buffered::BufWriter;
+use object_store::{ObjectStoreExt, buffered::BufWriter};
 use sea_orm::{
     ConnectionTrait, DatabaseConnection, DatabaseTransaction, TransactionTrait,
     sea_query::{self, Expr, ExprTrait, Query},
@@ -17,6 +17,7 @@ use tokio::{io::AsyncWriteExt, task::JoinSet};
 
 use crate::{
     epoch,
+    fetch::if_present,
     file::{Frame, Mark, Reader},
     objects::Object,
     rows,
@@ -151,7 +152,7 @@ async fn load(
 }
 
 /// Gives the writer that is left to finish. Of an object that the backup lost to its deletion, the
-/// rows go too.
+/// rows go too. One that it has only in part never takes the place of the store's own.
 async fn write_object(
     db: &DatabaseTransaction,
     store: &Store,
@@ -164,6 +165,13 @@ async fn write_object(
         match reader.next()? {
             Frame::Data(bytes) => writer.put(bytes.into()).await?,
             Frame::Mark(Mark::Kept) => return Ok(Some(writer)),
+            Frame::Mark(Mark::Damaged) => {
+                if if_present(store.objects().head(&object.key()).await)?.is_none() {
+                    return Ok(Some(writer));
+                }
+                writer.abort().await?;
+                return Ok(None);
+            }
             Frame::Mark(Mark::Gone) => break,
             Frame::Mark(_) => bail!(DISORDER),
         }

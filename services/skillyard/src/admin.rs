@@ -41,7 +41,7 @@ pub enum Command {
     /// Check every blob, manifest and log, while the server runs
     Verify(upkeep::Verify),
     /// Remove abandoned uploads and what has expired, while the server runs
-    Gc(upkeep::Storage),
+    Gc(upkeep::Gc),
     /// Bring the database's schema up to date; it needs only SKILLYARD_DATABASE_URL
     Migrate {
         #[command(flatten, next_help_heading = "The server's settings")]
@@ -60,7 +60,7 @@ pub fn run(command: &Command, json: bool) -> anyhow::Result<()> {
         Command::Backup(args) => start(&args.storage.settings, upkeep::backup(args, json)),
         Command::Restore(args) => start(&args.storage.settings, upkeep::restore(args, json)),
         Command::Verify(args) => start(&args.storage.settings, upkeep::verify(args, json)),
-        Command::Gc(storage) => start(&storage.settings, upkeep::gc(storage, json)),
+        Command::Gc(args) => start(&args.storage.settings, upkeep::gc(args, json)),
         Command::Migrate { settings } => start(settings, upkeep::migrate(settings, json)),
     }
 }
@@ -73,8 +73,12 @@ fn recover(
 ) -> anyhow::Result<()> {
     let (tenant, user) = (tenant.parse()?, user.map(str::parse).transpose()?);
     start(settings, async {
-        let (Recovered { user, secret, file }, signed_in) =
-            let_in(settings, &tenant, user.as_ref()).await?;
+        let Recovered { user, secret, file } = let_in(settings, &tenant, user.as_ref()).await?;
+        let signed_in = file.is_some()
+            && sign_in(settings, &secret).unwrap_or_else(|cause| {
+                tracing::warn!("the command line is not signed in: {cause:#}");
+                false
+            });
         let token = secret.expose_secret();
         if json {
             let document = serde_json::json!({
@@ -101,21 +105,14 @@ fn recover(
     })
 }
 
-/// Also says whether the command line is now signed in with the new token.
 pub(crate) async fn let_in(
     settings: &Settings,
     tenant: &TenantId,
     user: Option<&UserId>,
-) -> anyhow::Result<(Recovered, bool)> {
+) -> anyhow::Result<Recovered> {
     // Nothing is served, so no link is made from this address.
     let platform = Platform::open(settings, &"http://localhost".parse()?).await?;
-    let recovered = skillyard_auth::recover(&platform, tenant, user).await?;
-    let signed_in = recovered.file.is_some()
-        && sign_in(settings, &recovered.secret).unwrap_or_else(|cause| {
-            tracing::warn!("the command line is not signed in: {cause:#}");
-            false
-        });
-    Ok((recovered, signed_in))
+    skillyard_auth::recover(&platform, tenant, user).await
 }
 
 /// At the address where `serve` will listen with these settings.

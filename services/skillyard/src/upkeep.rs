@@ -6,7 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use secrecy::ExposeSecret;
 use serde_json::{Value, json};
 use skillyard_blobs::{Store, StoreSettings};
@@ -63,9 +63,28 @@ pub struct Verify {
     pub storage: Storage,
 }
 
+#[derive(clap::Args)]
+pub struct Gc {
+    /// Also remove objects that this database has no record of. No other may use this store
+    #[arg(long)]
+    strays: bool,
+
+    #[command(flatten)]
+    pub storage: Storage,
+}
+
 impl Storage {
     fn store(&self) -> Result<Store> {
-        (self.store).open(|| Ok(self.settings.create_data_dir()?.join("blobs")))
+        self.store.open(|| {
+            let folder = self.settings.create_data_dir()?.join("blobs");
+            // Or a restore would put a team's blobs where no server looks, and verify them there.
+            ensure!(
+                self.settings.embedded_folder()?.is_some() || folder.try_exists()?,
+                "with Postgres, name the servers' store in SKILLYARD_BLOB_URL, such as s3://BUCKET or file://{}",
+                folder.display()
+            );
+            Ok(folder)
+        })
     }
 }
 
@@ -98,7 +117,8 @@ pub async fn restore(args: &Restore, json: bool) -> Result<()> {
     let held = settings.hold_embedded()?;
     let (header, totals) = upkeep::inspect(file)?;
     require_its_key(settings, &header)?;
-    let (db, store) = (settings.connect(true).await?, args.storage.store()?);
+    warn_of_damage(&totals)?;
+    let (store, db) = (args.storage.store()?, settings.connect(true).await?);
     let terms = Terms {
         replace: args.replace,
         keep_tokens: args.keep_tokens,
@@ -117,7 +137,11 @@ pub async fn restore(args: &Restore, json: bool) -> Result<()> {
 
     let mut document = json!({ "taken_at": header.taken_at, "tenants": tenants, "token": null });
     if !args.keep_tokens {
-        let (operator, _) = let_in(settings, &Default::default(), None).await?;
+        // The command line is left to `serve`: after a rehearsal it must still reach the original.
+        let operator = let_in(settings, &Default::default(), None).await;
+        let operator = operator.context(
+            "the registry is restored, but has no token yet; get one with `skillyard admin recover`",
+        )?;
         let token = operator.secret.expose_secret();
         document["token"] = token.into();
         if !json {
@@ -191,14 +215,22 @@ fn verify_file(file: &Path, json: bool) -> Result<()> {
     )
 }
 
-pub async fn gc(storage: &Storage, json: bool) -> Result<()> {
-    let db = storage.settings.connect(false).await?;
-    let it = upkeep::gc(&db, &storage.store()?).await?;
+pub async fn gc(args: &Gc, json: bool) -> Result<()> {
+    let db = args.storage.settings.connect(false).await?;
+    let it = upkeep::gc(&db, &args.storage.store()?, args.strays).await?;
     let line = format!(
         "Removed {} rows and {} objects ({} bytes)",
         it.rows, it.objects, it.bytes
     );
-    print(json, &json!(it), line)
+    print(json, &json!(it), line)?;
+    if it.strays > 0 {
+        say(format_args!(
+            "note: left {} objects that this database has no record of; if no other database uses \
+             this store, remove them with `--strays`",
+            it.strays
+        ))?;
+    }
+    Ok(())
 }
 
 fn contents(it: &Totals) -> String {

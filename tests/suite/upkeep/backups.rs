@@ -13,7 +13,7 @@ use std::{
 use serde_json::json;
 
 use super::{FILE, back_up, embedded, furnished, objects, rows, successor, upload};
-use crate::support::{BASE, Backend, Home, Process, Server, eventually, tree};
+use crate::support::{BASE, Backend, Home, Process, Server, eventually, free_port, tree};
 
 struct Stop<'a>(&'a AtomicBool);
 
@@ -115,7 +115,13 @@ fn every_value_survives(way: &[Backend]) {
     );
     server.kill();
     // A restore reads or changes these, so they keep their real rows.
-    let changed = ["tenants", "events", "device_codes", "confirmations"];
+    let changed = [
+        "tenants",
+        "events",
+        "device_codes",
+        "confirmations",
+        "leases",
+    ];
     let read = [
         "blobs",
         "job_files",
@@ -234,4 +240,30 @@ fn a_backup_leaves_out_what_a_purge_has_yet_to_erase() {
     let plain = String::from_utf8_lossy(&plain);
     assert!(plain.contains("name: tides") && !plain.contains(SECRET));
     assert!(!plain.contains(server.home().read("data/secret-key").trim()));
+}
+
+#[test]
+fn a_rehearsal_leaves_the_command_line_signed_in_to_the_original() {
+    let address = format!("127.0.0.1:{}", free_port());
+    let home = (Backend::Embedded.home())
+        .without_env(&["SKILLYARD_BOOTSTRAP_TOKEN"])
+        .with_env("SKILLYARD_LISTEN", &address);
+    let _server = Process::spawn(&home, home.command(&["serve"]));
+    eventually("it is signed in", || home.run(&["whoami"]).code == 0);
+    back_up(&home, FILE);
+    home.write("rehearsal/secret-key", home.read("data/secret-key"));
+    let folder = home.path().join("rehearsal");
+    let rehearsal = (home.clone()).with_env("SKILLYARD_DATA_DIR", folder.to_str().unwrap());
+    rehearsal.ok(&["admin", "restore", FILE]);
+    home.ok(&["whoami"]);
+}
+
+#[test]
+fn a_restore_into_postgres_needs_its_store_named() {
+    let server = embedded();
+    let file = back_up(server.home(), FILE);
+    let target = successor(Backend::Embedded, server.home());
+    let nowhere = format!("postgres:///skillyard?host={}", target.path().display());
+    let target = target.with_env("SKILLYARD_DATABASE_URL", &nowhere);
+    target.refused(&["admin", "restore", &file], &["SKILLYARD_BLOB_URL"]);
 }

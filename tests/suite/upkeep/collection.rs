@@ -6,8 +6,8 @@ use std::{
     time::{Duration, SystemTime},
 };
 
-use super::{embedded, objects, rows, upload};
-use crate::support::{Server, write};
+use super::{FILE, back_up, embedded, objects, rows, successor, upload};
+use crate::support::{Backend, Server, write};
 
 const THREE_DAYS: Duration = Duration::from_secs(3 * 86_400);
 
@@ -49,11 +49,14 @@ fn it_removes_what_is_abandoned_or_expired_and_nothing_else() {
          UPDATE job_files SET expires_at = 1 WHERE size = 8",
     );
 
-    let removed = home.ok(&["admin", "gc", "--json"]).json();
-    assert_eq!(
-        [&removed["rows"], &removed["objects"], &removed["bytes"]],
-        [3, 5, 28]
-    );
+    let gc = |flags: &[&str]| {
+        let said = home
+            .ok(&[&["admin", "gc", "--json"], flags].concat())
+            .json();
+        ["rows", "objects", "bytes", "strays"].map(|it| said[it].as_u64().unwrap())
+    };
+    assert_eq!(gc(&[]), [3, 3, 18, 2]);
+    assert_eq!(gc(&["--strays"]), [0, 2, 10, 0]);
     let mut left = [objects(&home, "packs"), objects(&home, "jobs")].concat();
     left.sort();
     kept.sort();
@@ -66,7 +69,7 @@ fn it_removes_what_is_abandoned_or_expired_and_nothing_else() {
     // As when a new database is pointed at an old registry's store.
     fs::write(folder.join("packs/theirs-0"), "12345").unwrap();
     age("packs/theirs-0");
-    home.refused(&["admin", "gc"], &["another registry's"]);
+    home.refused(&["admin", "gc", "--strays"], &["another registry's"]);
     assert!(folder.join("packs/theirs-0").exists());
 }
 
@@ -77,7 +80,8 @@ fn it_takes_nothing_from_pushes_that_run_beside_it() {
     thread::scope(|scope| {
         let collector = scope.spawn(|| {
             for _ in 0..10 {
-                assert_eq!(home.ok(&["admin", "gc", "--json"]).json()["objects"], 0);
+                let removed = home.ok(&["admin", "gc", "--strays", "--json"]).json();
+                assert_eq!(removed["objects"], 0);
             }
         });
         for n in (0..).take_while(|_| !collector.is_finished()) {
@@ -85,5 +89,31 @@ fn it_takes_nothing_from_pushes_that_run_beside_it() {
             upload(admin, "An input.");
         }
     });
+    home.ok(&["admin", "verify"]);
+}
+
+#[test]
+fn a_restored_copy_on_the_same_store_takes_nothing_of_the_originals() {
+    let server = embedded();
+    let home = server.home();
+    // A push that is running at the backup, and succeeds afterwards.
+    rows::execute(
+        home,
+        "INSERT INTO leases VALUES ('default', 'running', 5, 1)",
+    );
+    let file = back_up(home, FILE);
+    write(
+        &server.blob_folder().join("v1/default/packs/running-0"),
+        "12345",
+    );
+    let store = format!("file://{}", server.blob_folder().display());
+    let copy = successor(Backend::Embedded, home).with_env("SKILLYARD_BLOB_URL", &store);
+    copy.ok(&["admin", "restore", &file, "--replace"]);
+    server.admin.publish("tides", "Text.");
+    upload(&server.admin, "An input.");
+
+    let said = copy.ok(&["admin", "gc"]);
+    assert!(said.stderr.contains("left 3 objects"), "{said:?}");
+    assert_eq!(objects(home, "packs").len(), 2);
     home.ok(&["admin", "verify"]);
 }

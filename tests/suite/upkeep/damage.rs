@@ -122,3 +122,14 @@ fn damage_to_the_store_is_found_and_stops_a_backup() {
     target.refused(&restore, &["Restored", "damage: v1/default/jobs/"]);
     assert_eq!(objects(&target, "packs").len(), 1);
 }
+
+#[test]
+fn what_a_backup_lacks_does_not_overwrite_what_the_store_has() {
+    let home = sound();
+    let elsewhere = format!("file://{}/elsewhere", home.path().display());
+    let misled = home.clone().with_env("SKILLYARD_BLOB_URL", &elsewhere);
+    misled.ok(&["admin", "backup", FILE, "--skip-damaged"]);
+    let restored = home.ok(&["admin", "restore", FILE, "--replace"]);
+    assert!(restored.stderr.contains("not complete"), "{restored:?}");
+    assert_eq!(home.ok(&["admin", "verify", "--json"]).json()["objects"], 2);
+}

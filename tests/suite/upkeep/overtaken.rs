@@ -1,4 +1,4 @@
-//! A backup whose objects are removed after its snapshot.
+//! What happens after a backup has taken its snapshot.
 
 use std::{
     fs::{self, File},
@@ -6,6 +6,7 @@ use std::{
     thread,
 };
 
+use sea_orm::{ConnectionTrait, TransactionTrait};
 use serde_json::json;
 
 use super::{FILE, embedded, objects, rows, successor, upload};
@@ -63,4 +64,25 @@ fn a_purge_meanwhile_makes_it_start_again() {
     assert!(made.stderr.contains("starting again"), "{made:?}");
     assert_eq!(objects(&restored, "packs").len(), 7);
     assert_eq!(rows::dump(&restored, "default")["recalls"].len(), 1);
+}
+
+#[test]
+fn a_purge_beside_a_snapshot_adds_no_copy_of_the_database_to_its_log() {
+    let server = embedded();
+    server.admin.publish("tides", "Text.");
+    let data = server.home().path().join("data");
+    let size = |name| fs::metadata(data.join(name)).unwrap().len();
+    let purge = json!({ "name": "tides", "version": "1", "reason": "Leak.", "confirm": true });
+    let send = || server.admin.post("/api/v1/purges?scope=project:lab", purge);
+    rows::execute(server.home(), "PRAGMA wal_checkpoint(TRUNCATE)");
+    let log = rows::with(server.home(), async |db| {
+        let snapshot = db.begin().await.unwrap();
+        let read = snapshot.execute_unprepared("SELECT * FROM tenants");
+        read.await.unwrap();
+        let answer = thread::scope(|scope| scope.spawn(send).join().unwrap());
+        assert!(answer.status < 300, "{answer:?}");
+        snapshot.rollback().await.unwrap();
+        size("skillyard.db-wal")
+    });
+    assert!(log < size("skillyard.db"), "{log}");
 }

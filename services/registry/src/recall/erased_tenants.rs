@@ -51,6 +51,9 @@ async fn sweep(registry: &Registry, store: &Store, erased: erased_tenant::Model)
     store.delete_objects_of(&erased.id).await?;
     if (rows == 0 && erased.swept_at.is_some()) || compact(db).await? {
         upsert(db.writer(), [erased_tenant::Model { swept_at, ..erased }]).await?;
+    } else {
+        // Each try keeps every writer waiting for the reader that is in the way.
+        tokio::time::sleep(AFTER_FAILURE).await;
     }
     Ok(())
 }

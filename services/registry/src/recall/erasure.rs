@@ -113,9 +113,17 @@ pub(super) async fn compact(db: &Db) -> Result<bool, DbErr> {
     if writer.get_database_backend() != DbBackend::Sqlite {
         return Ok(true);
     }
+    // VACUUM adds the whole database to the log, so each try beside a backup would add a copy.
+    if !empty_log(db).await? {
+        return Ok(false);
+    }
     writer.execute_unprepared("VACUUM").await?;
+    empty_log(db).await
+}
+
+async fn empty_log(db: &Db) -> Result<bool, DbErr> {
     let checkpoint = Statement::from_string(DbBackend::Sqlite, "PRAGMA wal_checkpoint(TRUNCATE)");
-    let outcome = writer.query_one_raw(checkpoint).await?;
+    let outcome = db.writer().query_one_raw(checkpoint).await?;
     let busy = outcome.map(|row| row.try_get_by_index::<i64>(0));
     Ok(busy.transpose()? == Some(0))
 }
