@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use crate::support::{Api, BASE, Response, Server, document, sha256};
 
-fn entry(path: &str, content: &str) -> Value {
+pub fn entry(path: &str, content: &str) -> Value {
     json!({ "path": path, "sha256": sha256(content), "size": content.len(), "executable": false })
 }
 
@@ -13,7 +13,7 @@ fn item(name: &str, files: &[Value]) -> Value {
     json!({ "name": name, "files": files, "expected_generation": 0 })
 }
 
-fn encode(items: &[Value], blobs: &[&str]) -> Vec<u8> {
+pub fn encode(items: &[Value], blobs: &[&str]) -> Vec<u8> {
     let refs: Vec<_> = blobs
         .iter()
         .map(|blob| json!({ "sha256": sha256(blob), "size": blob.len() }))

@@ -2,8 +2,8 @@
 //! each one lies, and every read from the store is checked against its hash.
 
 mod erase;
-mod observed;
 mod layout;
+mod observed;
 mod read;
 mod settings;
 mod spool;

@@ -13,8 +13,8 @@ use std::{sync::Arc, time::Duration};
 
 pub use access::{Access, Grant, PublicKey, Token};
 use moka::sync::Cache;
-use part::Part;
 pub use outline::Outline;
+use part::Part;
 pub use recalls::{Recall, Recalls};
 pub use shelf::{Content, Live, Shelf, Vacancy};
 pub use skills::{Contents, Skills, find_contents};

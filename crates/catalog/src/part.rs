@@ -49,8 +49,7 @@ impl<T: Projection> Part<T> {
 
     async fn advance(&self, wanted: Head, db: &Db, tenant: &TenantId) -> Result<Arc<T>, DbErr> {
         // Without a deadline, a queue would wait out each failed advance in turn.
-        let turn = async { Ok(self.advancing.lock().await) };
-        let _turn = db.reader().bounded(turn).await?;
+        let _turn = db.queued(self.advancing.lock()).await?;
         if let Some(state) = self.loaded_including(wanted) {
             return Ok(state);
         }

@@ -50,12 +50,18 @@ impl Db {
         let mut reading = options(&location, readers, READ_WAIT);
         let mut writing = options(&location, writers, WRITE_WAIT);
         if let Some(patience) = patience {
-            // An export holds its snapshot while a slow client reads, and blocks nobody.
+            // A snapshot that is held blocks nobody.
             guard_sessions(&mut reading, patience, Duration::ZERO);
             // A replica that is cut off in a write must not keep its tenant's lock.
             guard_sessions(&mut writing, patience, patience);
         }
+        let mut probing = reading.clone();
+        probing.max_connections(1);
         let reader = Pool::open("reader", reading, patience).await?;
+        let probe = match location {
+            Location::Sqlite(_) => reader.clone(),
+            Location::Postgres(_) => Pool::open("reader", probing, patience).await?,
+        };
         let writer = Pool::open("writer", writing, patience).await?;
         let transaction = writer.unbounded().begin().await?;
         schema::migrate(&transaction, None).await?;
@@ -67,6 +73,8 @@ impl Db {
         Ok(Self(Arc::new(Pools {
             reader,
             writer,
+            probe,
+            turns: Default::default(),
             heads,
             commits: tokio::sync::broadcast::Sender::new(1024),
         })))

@@ -4,15 +4,16 @@
 mod column;
 mod connect;
 pub mod entities;
+mod erase;
 #[cfg(debug_assertions)]
 mod fail_point;
-mod erase;
 mod heads;
 pub mod log;
-mod pool;
 mod observe;
+mod pool;
 mod query;
 pub mod schema;
+mod turns;
 mod users;
 mod write;
 
@@ -28,9 +29,7 @@ pub use heads::{Head, read_head};
 pub use pool::{DbTransaction, Pool};
 pub use query::{TenantTable, find_all, find_in, insert_new, is_about_nul, upsert};
 pub use sea_orm::DbErr;
-use sea_orm::{
-    AccessMode, ConnectionTrait, DbBackend, IsolationLevel, TransactionOptions,
-};
+use sea_orm::{AccessMode, ConnectionTrait, DbBackend, IsolationLevel, TransactionOptions};
 use skillyard_domain::{TenantId, Timestamp};
 use tokio::sync::broadcast;
 pub use users::{find_rules, find_users};
@@ -44,6 +43,9 @@ struct Pools {
     reader: Pool,
     /// Apart from the readers, so that writers waiting for a lock never starve a read.
     writer: Pool,
+    /// Apart from both, so that a replica that is only busy stays ready.
+    probe: Pool,
+    turns: turns::Turns,
     heads: heads::Heads,
     commits: broadcast::Sender<TenantId>,
 }
@@ -57,6 +59,16 @@ impl Db {
     /// For rows outside the event log. All else goes through [`Db::write`].
     pub fn writer(&self) -> &Pool {
         &self.0.writer
+    }
+
+    /// Waits for a turn at the database, for as long as a write may wait.
+    pub async fn queued<T>(&self, turn: impl Future<Output = T>) -> Result<T, DbErr> {
+        self.writer().queued(turn).await
+    }
+
+    /// Whether the database answers.
+    pub async fn ping(&self) -> Result<(), DbErr> {
+        self.0.probe.ping().await
     }
 
     /// A transaction in which every read sees one state.

@@ -83,6 +83,16 @@ impl Pool {
         })
     }
 
+    /// Waits in a queue of this process, whose length says nothing of the connections.
+    pub(crate) async fn queued<T>(&self, turn: impl Future<Output = T>) -> Result<T, DbErr> {
+        let limit = self.0.patience.map(|patience| patience + GRACE);
+        let limit = limit
+            .or(self.0.options.get_acquire_timeout())
+            .unwrap_or(Duration::MAX);
+        let timed_out = |_| DbErr::ConnectionAcquire(ConnAcquireErr::Timeout);
+        timeout(limit, turn).await.map_err(timed_out)
+    }
+
     /// Gives something that waits on the database the deadline of a statement.
     pub async fn bounded<T>(
         &self,
@@ -108,8 +118,8 @@ impl Pool {
         Err(failure)
     }
 
-    /// At most once in the life of a statement, so that a database that is only slow gets no more
-    /// than twice the connections.
+    /// At most once in the life of a statement, so that a database that is only slow is not flooded
+    /// with connections.
     async fn renew(&self) -> Result<(), DbErr> {
         let Some(patience) = self.0.patience.filter(|&every| self.take_turn(every)) else {
             return Ok(());
@@ -117,7 +127,15 @@ impl Pool {
         let fresh = Database::connect(self.0.options.clone()).await?;
         let old = self.0.current.swap(Arc::new(observed(fresh, self.0.name)));
         tracing::warn!("the database did not answer in time; replacing a pool of connections");
-        tokio::spawn(async move { timeout(patience, old.close_by_ref()).await });
+        tokio::spawn(async move {
+            // Closing fails whoever waits for it, and it may only have been busy.
+            tokio::time::sleep(patience + GRACE).await;
+            // Closing gets to the idle ones only once the silent ones are back, which is never.
+            while let Some(idle) = old.get_postgres_connection_pool().try_acquire() {
+                drop(idle.detach());
+            }
+            timeout(patience, old.close_by_ref()).await
+        });
         Ok(())
     }
 

@@ -9,7 +9,9 @@ use skillyard_telemetry::{Span, metrics::METRICS};
 use crate::{
     Db, DbTransaction, Head, TenantTable, Text,
     entities::{erased_tenant, tenant},
-    insert_new, log, now, upsert,
+    insert_new, log, now,
+    turns::Turn,
+    upsert,
 };
 
 /// A transaction that holds a tenant's head row. Dropping it undoes everything.
@@ -21,12 +23,14 @@ pub struct Write {
     at: Timestamp,
     events: Vec<Event>,
     erased: Option<TenantId>,
+    turn: Option<Turn>,
 }
 
 impl Db {
     /// Waits for the tenant's earlier writes, then begins.
     pub async fn write(&self, tenant: &TenantId, origin: Origin) -> Result<Write, DbErr> {
         let (_span, asked) = (Span::call("lock tenant"), Instant::now());
+        let turn = self.queued(self.0.turns.take(tenant)).await?;
         let transaction = self.begin().await?;
         let head = tenant::Entity::of(tenant)
             .lock_exclusive()
@@ -42,6 +46,7 @@ impl Db {
             at: now(),
             events: Vec::new(),
             erased: None,
+            turn: Some(turn),
         })
     }
 
@@ -73,6 +78,7 @@ impl Db {
             at,
             events,
             erased: None,
+            turn: None,
         }))
     }
 
@@ -155,6 +161,7 @@ impl Write {
             at,
             events,
             erased,
+            turn,
         } = self;
         let mut rows = Vec::with_capacity(events.len());
         for event in events {
@@ -181,6 +188,7 @@ impl Write {
         let finish = tokio::spawn(async move {
             transaction.commit().await?;
             db.0.heads.committed(&head.tenant, Head::from(&head));
+            drop(turn);
             if let Some(erased) = erased {
                 db.0.heads.forget(&erased);
             }

@@ -27,7 +27,6 @@ pub(crate) async fn readyz(platform: Data<Platform>) -> ApiResult<&'static str> 
     }
     platform
         .db
-        .reader()
         .ping()
         .await
         .map_err(|cause| ApiError::unavailable("database", cause))?;

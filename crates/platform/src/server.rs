@@ -28,16 +28,36 @@ const DEFAULT_JSON_BYTES: usize = 64 << 10;
 /// Longer than load balancers keep an idle connection, so that it is never closed as they use it.
 const KEEP_ALIVE: Duration = Duration::from_secs(75);
 
+#[cfg(unix)]
+const OPEN_FILES: u64 = 1 << 16;
+
+/// An upload holds one while it lasts, and by default the workers would share this many out.
+const BLOCKING_THREADS: usize = 512;
+
 /// Sets up the process, then runs `main` on the server's runtime.
 pub fn run(
     settings: &Settings,
     main: impl Future<Output = anyhow::Result<()>>,
 ) -> anyhow::Result<()> {
     settings.validate()?;
+    #[cfg(unix)]
+    allow_many_connections()?;
     // It fails only if a provider is in place already, which serves as well.
     let _ = rustls::crypto::aws_lc_rs::default_provider().install_default();
     let _export = telemetry::start(&settings.log)?;
     actix_web::rt::System::new().block_on(main)
+}
+
+/// systemd and containerd start a program with 1,024 files, and every watcher holds one.
+#[cfg(unix)]
+fn allow_many_connections() -> std::io::Result<()> {
+    use rustix::process::{Resource, getrlimit, setrlimit};
+    let mut files = getrlimit(Resource::Nofile);
+    let wanted = files
+        .maximum
+        .map_or(OPEN_FILES, |most| most.min(OPEN_FILES));
+    files.current = files.current.map(|current| current.max(wanted));
+    Ok(setrlimit(Resource::Nofile, files)?)
 }
 
 /// The server's sockets. They are bound first, so that a taken port fails before anything is created.
@@ -115,6 +135,7 @@ impl Listener {
             tokio::spawn(server.workers(1).disable_signals().listen(socket)?.run());
         }
         let server = HttpServer::new(app)
+            .worker_max_blocking_threads(BLOCKING_THREADS)
             .tcp_nodelay(true)
             .keep_alive(KEEP_ALIVE)
             .disable_signals()

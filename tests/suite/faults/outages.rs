@@ -10,7 +10,8 @@ use super::{
     relay::{Relay, Trap},
 };
 use crate::support::{
-    BASE, Backend, Home, Replicas, Response, Server, Service, Stores, document, eventually,
+    Api, BASE, Backend, Home, Replicas, Response, Server, Service, Stores, document, eventually,
+    sql,
 };
 
 /// For one process in place of six.
@@ -207,4 +208,36 @@ fn on_a_full_disk_the_embedded_default_refuses_writes_and_loses_nothing() {
         let skills = server.admin.get(&format!("/api/v1/projects/p{n}/skills"));
         skills.expect(200);
     }
+}
+
+#[test]
+#[ignore = "needs Postgres and S3"]
+fn writes_that_queue_for_one_tenant_leave_the_connections_to_the_others() {
+    let stores = Stores::provided();
+    let home = stores.home().without_env(&["SKILLYARD_TEST_BACKEND"]);
+    let database = home.env("SKILLYARD_DATABASE_URL").unwrap().to_owned();
+    let server = Server::start_in(home);
+    let made = server
+        .admin
+        .post("/api/v1/tenants", json!({ "id": "other", "admin": "root" }));
+    let other = Api {
+        token: made.expect(201)["token"].as_str().unwrap().to_owned(),
+        ..server.admin.clone()
+    };
+    // Holds the tenant's row until the other tenant has written, and fails if it never does.
+    let hold = "DO $$ BEGIN PERFORM FROM tenants WHERE tenant = 'default' FOR UPDATE; \
+        FOR i IN 1..400 LOOP IF EXISTS (SELECT FROM projects WHERE tenant = 'other') THEN RETURN; \
+        END IF; PERFORM pg_sleep(0.05); END LOOP; RAISE 'the other tenant waited'; END $$";
+    thread::scope(|scope| {
+        scope.spawn(|| sql(&database, hold));
+        thread::sleep(Duration::from_millis(500));
+        for n in 0..12 {
+            let (admin, project) = (&server.admin, json!({ "id": format!("p{n}") }));
+            scope.spawn(move || admin.post("/api/v1/projects", project).expect(201));
+        }
+        thread::sleep(Duration::from_millis(500));
+        other
+            .post("/api/v1/projects", json!({ "id": "own" }))
+            .expect(201);
+    });
 }

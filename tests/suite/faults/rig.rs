@@ -108,7 +108,11 @@ impl Rig {
                 self.redis.start();
             }
             Fault::Cut(link) => self.interrupt(link, Relay::cut, span),
-            Fault::Stall(link) => self.interrupt(link, Relay::stall, span),
+            Fault::Stall(link) => {
+                // Past the time-outs, a write may land after its caller was told 503.
+                let longer = Duration::from_secs(4) * u32::from(random.bool());
+                self.interrupt(link, Relay::stall, span + longer);
+            }
             Fault::Silence(link) => self.interrupt(link, Relay::silence, span),
             // Several, since a background task's commit may spring one.
             Fault::AtCommit(trap @ Trap::LoseAnswer) => (0..4).for_each(|_| self.spring(trap)),

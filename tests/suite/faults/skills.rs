@@ -6,7 +6,10 @@ use reqwest::{Method, blocking::RequestBuilder};
 use serde_json::{Value, json};
 
 use super::{checker::Step, history::History};
-use crate::support::{Api, BASE, document, sha256};
+use crate::{
+    stream::{encode, entry},
+    support::{Api, BASE, document, sha256},
+};
 
 pub struct Skill {
     name: String,
@@ -46,9 +49,18 @@ impl Skill {
         // Other uploads have this one too, among them some that fail and are cleaned up.
         let common = format!("Common {}.\n", history.count() / 50);
         let (to, expected) = (mark(&sha256(&text)), self.generation());
-        let files = json!({ "SKILL.md": text, "common.txt": common });
-        let body = json!({ "files": files, "expected_generation": expected });
-        let request = self.request(api, Method::PUT, "").json(&body);
+        let request = if random.bool() {
+            let files = json!({ "SKILL.md": text, "common.txt": common });
+            let body = json!({ "files": files, "expected_generation": expected });
+            self.request(api, Method::PUT, "").json(&body)
+        } else {
+            let files = [entry("SKILL.md", &text), entry("common.txt", &common)];
+            let item =
+                json!({ "name": self.name, "files": files, "expected_generation": expected });
+            let stream = zstd::encode_all(&*encode(&[item], &[&text, &common]), 1).unwrap();
+            api.request(Method::POST, "/api/v1/pushes?scope=project:lab")
+                .body(stream)
+        };
         if let Some(outcome) = self.swap(history, "publish", request, expected, Some(to)) {
             let version = (outcome["version_id"].clone(), to);
             self.known.lock().unwrap().versions.push(version);
@@ -142,6 +154,11 @@ impl Skill {
     ) -> Option<Value> {
         let call = history.call(request, &[200, 201, 404, 409]);
         let outcome = call.answer.as_ref().map(|it| it.json()).unwrap_or_default();
+        // A push answers with a list of one.
+        let listed = ["/results/0", "/refused/0"]
+            .iter()
+            .find_map(|at| outcome.pointer(at));
+        let outcome = listed.unwrap_or(&outcome).clone();
         let (kind, step) = match outcome["code"].as_str() {
             Some("conflict") => ("conflict", Step::Conflicted { expected }),
             Some("skill_not_found") if to.is_none() => (kind, self.saw(&Value::Null, None)),

@@ -316,3 +316,28 @@ fn a_list_or_a_text_past_its_limit_is_refused() {
         ("366", post("links", link)),
     ]);
 }
+
+#[test]
+fn a_low_soft_limit_on_files_does_not_limit_the_connections() {
+    let home = Backend::Embedded.home();
+    let program = home.command(&[]).get_program().to_owned();
+    let script = "ulimit -S -n 128 && exec \"$0\" serve --listen 127.0.0.1:0";
+    let process = Process::spawn(
+        &home,
+        home.inside("sh", &["-c", script, program.to_str().unwrap()]),
+    );
+    let answered = (0..200).map(|_| {
+        let mut socket =
+            std::net::TcpStream::connect(process.url.trim_start_matches("http://")).unwrap();
+        socket
+            .set_read_timeout(Some(std::time::Duration::from_secs(30)))
+            .unwrap();
+        std::io::Write::write_all(&mut socket, b"GET /healthz HTTP/1.1\r\nhost: test\r\n\r\n")
+            .unwrap();
+        let mut start = [0; 12];
+        std::io::Read::read_exact(&mut socket, &mut start).unwrap();
+        assert_eq!(&start, b"HTTP/1.1 200");
+        socket
+    });
+    drop(answered.collect::<Vec<_>>());
+}

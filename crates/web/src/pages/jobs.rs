@@ -2,7 +2,7 @@
 
 use actix_web::web::{Bytes, Path, ServiceConfig, get, post};
 use askama::Template;
-use futures_util::{Stream, stream};
+use futures_util::{Stream, StreamExt, stream};
 use serde::Deserialize;
 use skillyard_api::{Job, JobEvent, ShownInput};
 use skillyard_client::JobBytes;
@@ -159,10 +159,12 @@ fn relayed(bytes: JobBytes) -> impl Stream<Item = Result<Bytes>> {
 async fn log(visit: Visitor, path: Path<(ProjectId, RowId)>) -> Result {
     let ((project, id), Asked { offset, follow, .. }) = (path.into_inner(), visit.query()?);
     let log = visit.api.jobs(project).log(&id, offset, follow).await?;
+    let platform = visit.platform.clone();
+    let stopping = async move { platform.stopping().await };
     // Or nginx holds the lines back.
     Ok(raw::inert(raw::TEXT)
         .insert_header(("x-accel-buffering", "no"))
-        .streaming(relayed(log)))
+        .streaming(relayed(log).take_until(stopping)))
 }
 
 async fn output(visit: Visitor, path: Path<(ProjectId, RowId, SkillPath)>) -> Result {
