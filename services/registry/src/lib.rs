@@ -78,7 +78,11 @@ impl Registry {
         events::start(platform);
         let registry = Data::new(Self {
             platform: Data::clone(platform),
-            blobs: Blobs::new(platform.db.clone(), store.clone(), settings.blob_cache_bytes),
+            blobs: Blobs::new(
+                platform.db.clone(),
+                store.clone(),
+                settings.blob_cache_bytes,
+            ),
             builtin,
             limits: settings.limits,
             quotas: settings.quotas,

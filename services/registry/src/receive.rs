@@ -176,6 +176,7 @@ impl Registry {
                 .await?;
             let items: Vec<_> = batch.into_iter().map(|(item, _)| item).collect();
             let (spool, waivers) = (Arc::clone(spool), Arc::clone(&waivers));
+            let amends = amends.clone();
             let checked = web::block(move || {
                 let check = |item: PushItem| {
                     (

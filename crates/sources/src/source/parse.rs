@@ -158,7 +158,11 @@ fn git(text: &str) -> Result<Kind, SourceError> {
         return Err(SourceError::Unknown);
     }
     let is_option = url.host_str().is_some_and(|host| host.starts_with('-'));
-    if is_option || url.query().or(url.fragment()).is_some() {
+    // `file:ssh://host/r` is no URL to git, which would take `file` for a host.
+    let is_rootless = remote
+        .split_once(':')
+        .is_some_and(|(_, rest)| !rest.starts_with('/'));
+    if is_option || is_rootless || url.query().or(url.fragment()).is_some() {
         return Err(SourceError::Git);
     }
     repository(Remote::Url(url), path, reference)
