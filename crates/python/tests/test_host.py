@@ -183,6 +183,8 @@ def test_a_call_releases_the_gil_and_yields_to_ctrl_c(server, silent):
     printed = python(f"""
         import os, signal, threading, time, skillyard
         host = skillyard.Host(url={silent!r}, token="t" * 40)
+        # A job in the background starts with the signal ignored.
+        signal.signal(signal.SIGINT, signal.default_int_handler)
         # It gets its turn only if the call lets go of the GIL.
         threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
         try:
