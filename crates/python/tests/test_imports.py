@@ -458,3 +458,15 @@ def test_a_view_takes_the_place_of_the_commands_gate(server):
     skillyard_command("disable", "project:lab/off")
     code = f"{PRELUDE}import tides.kernel\nhost.enable_imports()\nprint(outcome('off'), host.loaded()[0]['name'])"
     assert skillyard_command("python", "-c", code).stdout == f"{absent('off')} tides\n"
+
+
+def test_threads_import_one_skills_modules_while_it_downloads(server):
+    server.put("tides", {**kernel(0), **{f"m{n}.py": f"VALUE = {n}" for n in range(9)}})
+    printed = gated("""
+        import concurrent.futures
+        with concurrent.futures.ThreadPoolExecutor(8) as threads:
+            print(list(threads.map(outcome, [f"tides.m{n}" for n in range(8)])))
+        importlib.reload(sys.modules["tides"])
+        print(outcome("tides.m8"))
+    """)
+    assert printed.splitlines() == [str(list(range(8))), "8"]

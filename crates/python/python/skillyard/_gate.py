@@ -66,8 +66,9 @@ class Gate:
     def seal(self, *skills: Skill) -> None:
         """Holds every import from these skills' folders to their manifests, by `sys.path` too."""
         self._folders.update((skill["folder"], skill) for skill in skills)
-        for path in [it for it in sys.path_importer_cache if self._owner(it)]:
-            del sys.path_importer_cache[path]
+        # A copy, since other threads are importing too.
+        for path in filter(self._owner, list(sys.path_importer_cache)):
+            sys.path_importer_cache.pop(path, None)
 
     def open(self, name: str) -> Skill:
         skill = self._open(name)
@@ -149,7 +150,7 @@ class Gate:
                 and loader.skill["version_id"] not in current
             )
             if is_old or name in tops or name.startswith(below):
-                del sys.modules[name]
+                sys.modules.pop(name, None)
                 parent, _, last = name.rpartition(".")
                 if parent in self._names and parent in sys.modules:
                     vars(sys.modules[parent]).pop(last, None)
@@ -222,12 +223,20 @@ class _Package(SourceFileLoader):
     def get_source(self, fullname: str) -> str:
         return ""
 
-    def exec_module(self, module: ModuleType) -> None:
-        # Here and not in `find_spec`, where a download would hold up every thread's imports.
+    def create_module(self, spec: ModuleSpec) -> None:
+        # Not in `find_spec`, where a download would hold up every thread's imports, nor in
+        # `exec_module`, by when other threads can see the package.
         if self._gate is not None:
             folder = self._gate.open(self.name)["folder"]
-            module.__path__[:] = [folder]
-            module.__file__ = self.path = os.path.join(folder, _INIT)
+            spec.submodule_search_locations = [folder]
+            spec.origin = self.path = os.path.join(folder, _INIT)
+            spec.has_location = True
+
+    def exec_module(self, module: ModuleType) -> None:
+        # A reload makes no module.
+        if self._gate is not None and not self.path and module.__spec__ is not None:
+            self.create_module(module.__spec__)
+            module.__path__ = [os.path.dirname(self.path)]
 
 
 class _Folder:
