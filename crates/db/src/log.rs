@@ -5,10 +5,13 @@ use std::fmt::Display;
 use sea_orm::{
     ColumnTrait, Condition, ConnectionTrait, DbErr, QueryFilter, QueryOrder, QuerySelect,
 };
-use skillyard_domain::{Event, Record, ScopeId, TenantId};
+use skillyard_domain::{Event, Origin, Record, ScopeId, TenantId, Timestamp};
 use skillyard_skill::Digest;
 
-use crate::{TenantTable, Text, entities::event};
+use crate::{
+    TenantTable, Text,
+    entities::{event, tenant},
+};
 
 /// What an event is about, so that a reader fetches only the kinds that it follows.
 #[derive(Debug, Clone, Copy)]
@@ -50,6 +53,28 @@ pub fn is_move() -> Condition {
 
 /// What the first event of a tenant chains from.
 pub const CHAIN_START: Digest = Digest::from_bytes([0; 32]);
+
+/// Moves `head` past one more event, and gives that event's row.
+pub fn advance(
+    head: &mut tenant::Model,
+    at: Timestamp,
+    origin: Origin,
+    event: Event,
+) -> Result<event::Model, DbErr> {
+    head.sequence += 1;
+    let record = Record {
+        format: Record::FORMAT,
+        tenant: head.tenant.0.clone(),
+        epoch: head.epoch,
+        sequence: head.sequence,
+        at,
+        origin,
+        event,
+    };
+    let row = chained(*head.chain, &record)?;
+    head.chain = row.chain;
+    Ok(row)
+}
 
 /// The row for `record`. Its hash covers the stored text, so it can be checked without parsing.
 pub fn chained(previous: Digest, record: &Record) -> Result<event::Model, DbErr> {

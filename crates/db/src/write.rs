@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use sea_orm::{DbErr, EntityTrait, QuerySelect, SqliteTransactionMode, TransactionOptions};
-use skillyard_domain::{Event, Origin, Record, TenantId, Timestamp};
+use skillyard_domain::{Event, Origin, TenantId, Timestamp};
 use skillyard_telemetry::{Span, metrics::METRICS};
 
 use crate::{
@@ -165,19 +165,7 @@ impl Write {
         } = self;
         let mut rows = Vec::with_capacity(events.len());
         for event in events {
-            head.sequence += 1;
-            let record = Record {
-                format: Record::FORMAT,
-                tenant: head.tenant.0.clone(),
-                epoch: head.epoch,
-                sequence: head.sequence,
-                at,
-                origin: origin.clone(),
-                event,
-            };
-            let row = log::chained(*head.chain, &record)?;
-            head.chain = row.chain;
-            rows.push(row);
+            rows.push(log::advance(&mut head, at, origin.clone(), event)?);
         }
         insert_new(&transaction, rows).await?;
         upsert(&transaction, [head.clone()]).await?;

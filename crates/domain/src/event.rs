@@ -36,6 +36,19 @@ pub struct Origin {
     pub request_id: Option<String>,
 }
 
+impl Origin {
+    /// How the log names what is done for `user` on the server's own machine.
+    pub fn of_operator(user: UserId) -> Self {
+        Self {
+            user,
+            kind: TokenKind::Human,
+            token_id: None,
+            channel: Channel::Operator,
+            request_id: None,
+        }
+    }
+}
+
 words!(
     /// The way by which a change came in.
     Channel, "channel" {

@@ -9,7 +9,7 @@ use skillyard_db::{
     entities::{tenant, token},
     insert_new, log, now, upsert,
 };
-use skillyard_domain::{Channel, Event, Origin, Record, TenantId, Timestamp, TokenKind, UserId};
+use skillyard_domain::{Event, Origin, TenantId, Timestamp, UserId};
 
 /// Each can be used once, and may have been since the backup. A lease that was would have `gc` take
 /// the packs of a push that succeeded.
@@ -38,30 +38,15 @@ pub(crate) async fn begin(
     let heads = tenant::Entity::find().order_by_asc(tenant::Column::Tenant);
     for mut head in heads.all(db).await? {
         head.epoch = at.max(head.epoch.max(after).max(backup_at) + 1);
-        head.sequence += 1;
-        let record = Record {
-            format: Record::FORMAT,
-            tenant: head.tenant.0.clone(),
-            epoch: head.epoch,
-            sequence: head.sequence,
-            at,
-            origin: Origin {
-                user: UserId::first_admin(),
-                kind: TokenKind::Human,
-                token_id: None,
-                channel: Channel::Operator,
-                request_id: None,
-            },
-            event: Event::Restored {
-                backup_at,
-                tokens_kept,
-            },
+        let origin = Origin::of_operator(UserId::first_admin());
+        let restored = Event::Restored {
+            backup_at,
+            tokens_kept,
         };
-        let entry = log::chained(*head.chain, &record)?;
-        head.chain = entry.chain;
+        let entry = log::advance(&mut head, at, origin, restored)?;
+        tenants.push(head.tenant.0.clone());
         insert_new(db, [entry]).await?;
         upsert(db, [head]).await?;
-        tenants.push(record.tenant);
     }
     Ok(tenants)
 }

@@ -4,7 +4,7 @@ use std::{io, path::PathBuf};
 
 use anyhow::ensure;
 use secrecy::{ExposeSecret, SecretString};
-use skillyard_domain::{Channel, Origin, TenantId, TokenKind, UserId};
+use skillyard_domain::{Channel, Origin, TenantId, UserId};
 use skillyard_platform::{Platform, keep_secret, token};
 
 use crate::{
@@ -70,7 +70,10 @@ impl FirstToken {
 
 pub async fn first_start(platform: &Platform, settings: &Settings) -> anyhow::Result<FirstToken> {
     let (tenant, admin) = (TenantId::default(), UserId::first_admin());
-    let (file, origin) = (local_token_file(platform), operator_origin(&admin));
+    let (file, origin) = (
+        local_token_file(platform),
+        Origin::of_operator(admin.clone()),
+    );
     let Some(mut write) = platform.db.create_tenant(&tenant, origin).await? else {
         return match file {
             Some(file) => kept_token(platform, file).await,
@@ -105,17 +108,6 @@ pub async fn first_start(platform: &Platform, settings: &Settings) -> anyhow::Re
 /// In the embedded default's data folder, which is its user's own.
 pub(super) fn local_token_file(platform: &Platform) -> Option<PathBuf> {
     Some(platform.embedded_folder()?.join("admin-token"))
-}
-
-/// How the log names what is done for `user` on the server's own machine.
-pub(super) fn operator_origin(user: &UserId) -> Origin {
-    Origin {
-        user: user.clone(),
-        kind: TokenKind::Human,
-        token_id: None,
-        channel: Channel::Operator,
-        request_id: None,
-    }
 }
 
 fn checked(given: &SecretString) -> anyhow::Result<SecretString> {

@@ -7,13 +7,10 @@ use sea_orm::{ColumnTrait, ExprTrait, QueryFilter, QueryOrder};
 use secrecy::SecretString;
 use skillyard_api::UserChange;
 use skillyard_db::{TenantTable, entities::user};
-use skillyard_domain::{TenantId, UserId};
+use skillyard_domain::{Origin, TenantId, UserId};
 use skillyard_platform::{Platform, keep_secret, token};
 
-use super::{
-    first_start::{local_token_file, operator_origin},
-    standing::change_user,
-};
+use super::{first_start::local_token_file, standing::change_user};
 use crate::accounts::{NewCredential, add_token};
 
 pub struct Recovered {
@@ -32,7 +29,10 @@ pub async fn recover(
 ) -> anyhow::Result<Recovered> {
     let user = choose(platform, tenant, user).await?;
     let secret = token::generate(tenant)?;
-    let mut write = platform.db.write(tenant, operator_origin(&user)).await?;
+    let mut write = platform
+        .db
+        .write(tenant, Origin::of_operator(user.clone()))
+        .await?;
     let enable = UserChange {
         disabled: Some(false),
         ..UserChange::default()

@@ -5,7 +5,7 @@ use std::{collections::HashSet, time::Duration};
 use actix_web::web::Data;
 use sea_orm::{ConnectionTrait, DbBackend, EntityTrait, Statement};
 use skillyard_db::{Db, DbErr, Json, Text, Write, entities::erasure, insert_new, new_id, upsert};
-use skillyard_domain::{Channel, Origin, TenantId, TokenKind, UserId};
+use skillyard_domain::{Origin, TenantId, UserId};
 use skillyard_skill::Digest;
 use tokio::time::Instant;
 
@@ -78,13 +78,7 @@ impl Registry {
     async fn try_erase(&self, job: erasure::Model) -> Result<bool> {
         let (db, tenant) = (&self.platform.db, &*job.tenant);
         // Its writes only take the tenant's lock, and log nothing under this name.
-        let origin = Origin {
-            user: UserId::first_admin(),
-            kind: TokenKind::Human,
-            token_id: None,
-            channel: Channel::Operator,
-            request_id: None,
-        };
+        let origin = Origin::of_operator(UserId::first_admin());
         if !job.digests.is_empty() {
             let write = db.write(tenant, origin.clone()).await?;
             let mut unused: HashSet<_> = job.digests.iter().copied().collect();

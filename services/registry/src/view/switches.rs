@@ -13,8 +13,7 @@ use skillyard_db::{
     find_in, insert_new, upsert,
 };
 use skillyard_domain::{
-    Channel, Event, ItemName, Level, Origin, Scope, ScopeId, Switch, TenantId, TokenKind, UserId,
-    policy::Action,
+    Event, ItemName, Level, Origin, Scope, ScopeId, Switch, TenantId, UserId, policy::Action,
 };
 use skillyard_platform::{
     ApiError, ApiResult, Authorized,
@@ -150,13 +149,7 @@ pub(crate) async fn make_way_for_tenants(db: &Db, builtin: &Shelf) -> Result<(),
         let tenants: std::collections::BTreeSet<_> =
             rows.into_iter().map(|row| row.tenant.0).collect();
         for tenant in tenants {
-            let origin = Origin {
-                user: UserId::first_admin(),
-                kind: TokenKind::Human,
-                token_id: None,
-                channel: Channel::Operator,
-                request_id: None,
-            };
+            let origin = Origin::of_operator(UserId::first_admin());
             let mut write = db.write(&tenant, origin).await?;
             set(
                 &mut write,
