@@ -5,8 +5,6 @@ use std::str::FromStr;
 
 use sha2::{Digest as _, Sha256};
 
-use crate::text::serde_as_string;
-
 /// A SHA-256 hash, written as 64 lowercase hex digits.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Digest([u8; 32]);
@@ -56,7 +54,7 @@ impl FromStr for Digest {
     }
 }
 
-serde_as_string!(Digest);
+crate::serde_as_string!(Digest);
 
 /// The hash of a version's canonical manifest, written as `sha256:HEX`.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -97,7 +95,7 @@ impl FromStr for VersionId {
     }
 }
 
-serde_as_string!(VersionId);
+crate::serde_as_string!(VersionId);
 
 #[cfg(test)]
 mod tests {

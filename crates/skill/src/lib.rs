@@ -32,7 +32,7 @@ pub use name::{NameError, SkillName};
 pub use package::Package;
 pub use path::{PathError, SkillPath};
 pub use refusal::{Refusal, Warning};
-pub use text::{is_control, is_invisible};
+pub use text::{as_text, is_control, is_invisible};
 pub use traits::{
     Eval, Install, Missing, Needs, Probes, Readiness, ReadinessState, Traits, Unprobed,
 };

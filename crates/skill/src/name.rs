@@ -10,7 +10,7 @@ use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
 use crate::path::is_device;
-use crate::text::{is_control, is_invisible, printable, serde_as_string};
+use crate::text::{is_control, is_invisible, printable};
 use crate::{Digest, is_clutter};
 
 const MAX_CHARS: usize = 64;
@@ -178,4 +178,4 @@ impl Borrow<str> for SkillName {
     }
 }
 
-serde_as_string!(SkillName);
+crate::serde_as_string!(SkillName);

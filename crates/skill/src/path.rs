@@ -5,7 +5,7 @@ use std::fmt;
 use std::str::FromStr;
 use std::sync::Arc;
 
-use crate::text::{fold, is_control, serde_as_string};
+use crate::text::{fold, is_control};
 
 const MAX_BYTES: usize = 512;
 const MAX_SEGMENT_BYTES: usize = 255;
@@ -127,4 +127,4 @@ impl Borrow<str> for SkillPath {
     }
 }
 
-serde_as_string!(SkillPath);
+crate::serde_as_string!(SkillPath);

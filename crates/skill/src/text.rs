@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use unicode_normalization::UnicodeNormalization;
 
 /// Serializes a type by `Display` and deserializes it by `FromStr`, so the wire is validated.
+#[macro_export]
 macro_rules! serde_as_string {
     ($type:ty) => {
         impl serde::Serialize for $type {
@@ -22,7 +23,13 @@ macro_rules! serde_as_string {
         }
     };
 }
-pub(crate) use serde_as_string;
+
+/// The bytes as text, unless they are binary: not UTF-8, or with a NUL.
+pub fn as_text(bytes: &[u8]) -> Option<&str> {
+    str::from_utf8(bytes)
+        .ok()
+        .filter(|text| !text.contains('\0'))
+}
 
 /// Whether `c` can drive a terminal, break a line or reorder the text around it.
 pub fn is_control(c: char) -> bool {

@@ -1,13 +1,13 @@
 //! Why an administrator did something. It goes into the log, which nothing can be taken out of.
 
 use skillyard_platform::{ApiError, ApiResult};
+use skillyard_skill::is_control;
 
 const MAX_CHARS: usize = 500;
 
 pub(crate) fn checked_reason(text: &str) -> ApiResult<&str> {
     let reason = text.trim();
-    let is_unprintable = |letter: char| letter.is_control() || skillyard_skill::is_control(letter);
-    if !(1..=MAX_CHARS).contains(&reason.chars().count()) || reason.contains(is_unprintable) {
+    if !(1..=MAX_CHARS).contains(&reason.chars().count()) || reason.contains(is_control) {
         return Err(ApiError::bad_request(format_args!(
             "give a `reason` of one line, and at most {MAX_CHARS} characters"
         )));

@@ -75,9 +75,3 @@ pub(crate) fn in_batches<T>(items: Vec<T>, bytes: u64, size: impl Fn(&T) -> u64)
     }
     batches
 }
-
-pub(crate) fn as_text(bytes: &[u8]) -> Option<&str> {
-    str::from_utf8(bytes)
-        .ok()
-        .filter(|text| !text.contains('\0'))
-}

@@ -22,12 +22,6 @@ pub(crate) fn image_type(path: &str) -> Option<&'static str> {
     })
 }
 
-pub(crate) fn as_text(bytes: &[u8]) -> Option<&str> {
-    str::from_utf8(bytes)
-        .ok()
-        .filter(|text| !text.contains('\0'))
-}
-
 /// The sandbox takes away our origin, should a browser ever disregard the type.
 pub(crate) fn inert(kind: &'static str) -> HttpResponseBuilder {
     let mut response = HttpResponse::Ok();

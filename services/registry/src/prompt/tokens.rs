@@ -5,9 +5,7 @@ use std::sync::LazyLock;
 use moka::sync::Cache;
 use skillyard_domain::TenantId;
 use skillyard_prompt::count_tokens;
-use skillyard_skill::Digest;
-
-use crate::storage::as_text;
+use skillyard_skill::{Digest, as_text};
 
 const CAPACITY: u64 = 200_000;
 

@@ -11,13 +11,9 @@ use skillyard_catalog::{Live, Shelf};
 use skillyard_domain::{ScopeId, TenantId};
 use skillyard_platform::{Authorized, Caller, rights::Read};
 use skillyard_search::{Document, Index};
-use skillyard_skill::{DOCUMENT, FileEntry};
+use skillyard_skill::{DOCUMENT, FileEntry, as_text};
 
-use crate::{
-    Registry,
-    error::Result,
-    storage::{as_text, in_batches},
-};
+use crate::{Registry, error::Result, storage::in_batches};
 
 const IDLE: Duration = Duration::from_secs(30 * 60);
 /// How long an index that was replaced stays, for requests that began before the change.

@@ -39,7 +39,7 @@ pub(super) fn excerpt(text: &str, offset: usize) -> ApiResult<Excerpt> {
 
 /// The text of a file or, as the error, a description of one that is not text.
 pub(super) fn text_of<'a>(file: &FileEntry, bytes: &'a [u8]) -> Result<&'a str, String> {
-    crate::storage::as_text(bytes).ok_or_else(|| {
+    skillyard_skill::as_text(bytes).ok_or_else(|| {
         format!(
             "[`{}` is not UTF-8 text: {} bytes, SHA-256 {}. Install the skill to use it.]",
             file.path, file.size, file.sha256

@@ -4,10 +4,9 @@ use std::collections::BTreeSet;
 
 use bytes::Bytes;
 use similar::TextMerge;
-use skillyard_skill::{FileEntry, Package};
+use skillyard_skill::{FileEntry, Package, as_text};
 
 use super::work::File;
-use crate::render::raw::as_text;
 
 const YOURS: &str = "yours";
 const THEIRS: &str = "theirs";

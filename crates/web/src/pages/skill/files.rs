@@ -4,7 +4,7 @@ use actix_web::web::{self, Path};
 use askama::Template;
 use serde::Deserialize;
 use skillyard_platform::ApiError;
-use skillyard_skill::{DOCUMENT, FileEntry, SkillPath};
+use skillyard_skill::{DOCUMENT, FileEntry, SkillPath, as_text};
 
 use super::{AtVersion, Head, Opened};
 use crate::{
@@ -72,7 +72,7 @@ pub(super) async fn show(visit: Visitor, named: Path<Named>) -> Result {
             opened.place_of(&file.path),
         );
         let is_rendered = is_markdown && !source;
-        web::block(move || match raw::as_text(&bytes) {
+        web::block(move || match as_text(&bytes) {
             Some(text) if !room::fits(text) => Body::Withheld(TOO_LARGE),
             Some(text) if is_rendered => Body::Rendered(markdown::render(text, &place)),
             Some(text) => Body::Lines(listing(&place.path, text)),
@@ -104,7 +104,7 @@ pub(super) async fn raw(visit: Visitor, named: Path<Named>) -> Result {
         .api
         .file(&named.scope(), &named.name, version.as_ref(), &path)
         .await?;
-    let kind = raw::image_type(path.as_str()).or(raw::as_text(&bytes).map(|_| raw::TEXT));
+    let kind = raw::image_type(path.as_str()).or(as_text(&bytes).map(|_| raw::TEXT));
     Ok(kind
         .map_or_else(|| raw::download(path.file_name()), raw::inert)
         .body(bytes))
