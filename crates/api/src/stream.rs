@@ -50,10 +50,6 @@ impl Frame {
         self.0.extend_from_slice(bytes);
     }
 
-    pub fn uncompressed_len(&self) -> usize {
-        self.0.len()
-    }
-
     pub fn compress(self) -> Result<Bytes, StreamError> {
         Ok(zstd::bulk::compress(&self.0, COMPRESSION_LEVEL)?.into())
     }

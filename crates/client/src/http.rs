@@ -230,7 +230,7 @@ impl Client {
     ) -> Result<T> {
         match tokio::time::timeout(IDLE_TIMEOUT, step).await {
             Ok(result) => result.map_err(|error| self.transport_error(&error)),
-            Err(_) => Err(self.silence()),
+            Err(_) => Err(self.silent_for(IDLE_TIMEOUT)),
         }
     }
 
@@ -248,10 +248,6 @@ impl Client {
         } else {
             Error::Interrupted { address, cause }
         }
-    }
-
-    pub(crate) fn silence(&self) -> Error {
-        self.silent_for(IDLE_TIMEOUT)
     }
 
     pub(crate) fn silent_for(&self, time: Duration) -> Error {

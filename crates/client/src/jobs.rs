@@ -2,32 +2,18 @@
 
 use std::path::Path;
 
-use bytes::Bytes;
-use reqwest::{Method, RequestBuilder, Response};
+use reqwest::{Method, RequestBuilder};
 use skillyard_api::{Job, JobApproval, JobHistory, JobInputs, JobList, SubmitJob, Uploaded};
 use skillyard_domain::{JobState, ProjectId, RowId};
 use skillyard_skill::SkillPath;
 
-use crate::{Client, Result, http::IDLE_TIMEOUT};
+use crate::{Chunks, Client, Result, http::IDLE_TIMEOUT};
 
 /// The jobs of one project.
 #[derive(Debug, Clone)]
 pub struct Jobs {
     client: Client,
     project: ProjectId,
-}
-
-/// A log or an output on its way from the broker.
-#[derive(Debug)]
-pub struct JobBytes {
-    client: Client,
-    response: Response,
-}
-
-impl JobBytes {
-    pub async fn chunk(&mut self) -> Result<Option<Bytes>> {
-        self.client.in_time(self.response.chunk()).await
-    }
 }
 
 impl Client {
@@ -91,17 +77,19 @@ impl Jobs {
     }
 
     /// From byte `offset`: what there is, or with `follow` all that comes until the job ends.
-    pub async fn log(&self, id: &RowId, offset: u64, follow: bool) -> Result<JobBytes> {
+    pub async fn log(&self, id: &RowId, offset: u64, follow: bool) -> Result<Chunks> {
         let request = self.request(Method::GET, &["jobs", id.as_str(), "logs"]);
         let request = request.query(&[("offset", offset)]);
-        self.stream(request.query(&[("follow", follow)])).await
+        self.client
+            .stream(request.query(&[("follow", follow)]))
+            .await
     }
 
     /// The caller checks it against the job's hash.
-    pub async fn output(&self, id: &RowId, path: &SkillPath) -> Result<JobBytes> {
+    pub async fn output(&self, id: &RowId, path: &SkillPath) -> Result<Chunks> {
         let mut route = vec!["jobs", id.as_str(), "outputs"];
         route.extend(path.segments());
-        self.stream(self.request(Method::GET, &route)).await
+        self.client.stream(self.request(Method::GET, &route)).await
     }
 
     /// Until the job ends.
@@ -114,13 +102,6 @@ impl Jobs {
     pub async fn upload(&self, file: &Path) -> Result<Uploaded> {
         let request = || self.request(Method::POST, &["job-inputs"]);
         self.client.send_file(request, file, IDLE_TIMEOUT).await
-    }
-
-    async fn stream(&self, request: RequestBuilder) -> Result<JobBytes> {
-        Ok(JobBytes {
-            response: self.client.send(request).await?,
-            client: self.client.clone(),
-        })
     }
 
     fn request(&self, method: Method, route: &[&str]) -> RequestBuilder {

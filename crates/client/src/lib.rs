@@ -4,6 +4,7 @@ mod address;
 mod advice;
 mod bundle;
 mod catalog;
+mod chunks;
 mod confirm;
 mod credential;
 mod endpoints;
@@ -37,6 +38,7 @@ mod workloads;
 
 pub use address::{Address, AddressError};
 pub use bundle::BundleStream;
+pub use chunks::Chunks;
 pub use confirm::Waiting;
 pub use credential::{
     AccessToken, Credential, SaveSignIn, SignIn, SignInStore, Source, is_workload_token,
@@ -44,8 +46,7 @@ pub use credential::{
 pub use endpoints::EndpointAnswer;
 pub use error::{Cause, Error, Result};
 pub use events::{Feed, FeedEvent};
-pub use jobs::{JobBytes, Jobs};
+pub use jobs::Jobs;
 pub use oauth::DeviceCode;
-pub use transfer::Export;
 
 pub use self::http::Client;

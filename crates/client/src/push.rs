@@ -21,7 +21,7 @@ use skillyard_api::{
 };
 use skillyard_domain::Scope;
 use skillyard_skill::{Digest, Limits};
-use tokio::{sync::Notify, task::spawn_blocking, time::timeout};
+use tokio::{sync::Notify, task::spawn_blocking};
 
 use crate::{Client, Result, http::IDLE_TIMEOUT, retry::Effect};
 
@@ -121,14 +121,9 @@ impl Client {
             .query(&[("scope", scope)])
             .headers(headers)
             .header(CONTENT_TYPE, MEDIA_TYPE)
-            .body(Body::wrap_stream(frames))
-            .send();
-
-        let stalled = async { while timeout(IDLE_TIMEOUT, progress.notified()).await.is_ok() {} };
-        tokio::select! {
-            response = sending => response.map_err(|error| self.transport_error(&error)),
-            () = stalled => Err(self.silence()),
-        }
+            .body(Body::wrap_stream(frames));
+        self.send_unless_stalled(sending, &progress, IDLE_TIMEOUT)
+            .await
     }
 }
 

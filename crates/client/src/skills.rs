@@ -3,8 +3,7 @@
 use bytes::Bytes;
 use reqwest::{Method, RequestBuilder};
 use skillyard_api::{
-    Activation, Choice, Detail, Diff, History, ListFilter, Outcome, Promote, Rename, SkillList,
-    Terms, Viewpoint,
+    Activation, Choice, Detail, Diff, History, Outcome, Promote, Rename, SkillList, Terms,
 };
 use skillyard_domain::{ItemName, Scope, Tag, VersionRef};
 use skillyard_skill::{SkillName, SkillPath};
@@ -21,19 +20,6 @@ impl Client {
     pub async fn skills(&self, scope: &Scope, collection: Option<&SkillName>) -> Result<SkillList> {
         let request = || self.request(Method::GET, &base(scope));
         self.fetch_all(|| request().query(&[("collection", collection)]))
-            .await
-    }
-
-    /// One page of the view's list, of a size that the caller chooses.
-    pub async fn view_slice(
-        &self,
-        from: &Viewpoint,
-        filter: &ListFilter,
-        offset: u64,
-        limit: u64,
-    ) -> Result<SkillList> {
-        let request = self.in_view(from, &["skills"]).query(filter);
-        self.fetch(request.query(&[("offset", offset), ("limit", limit)]))
             .await
     }
 

@@ -15,19 +15,17 @@ impl Client {
             .await
     }
 
-    /// One page of it, of the registry's usual size.
+    /// One page of it.
     pub async fn view_page(
         &self,
         from: &Viewpoint,
         filter: &ListFilter,
         offset: u64,
+        limit: u64,
     ) -> Result<SkillList> {
-        self.fetch(
-            self.in_view(from, &["skills"])
-                .query(filter)
-                .query(&[("offset", offset)]),
-        )
-        .await
+        let request = self.in_view(from, &["skills"]).query(filter);
+        self.fetch(request.query(&[("offset", offset), ("limit", limit)]))
+            .await
     }
 
     /// What a name means, without counting as a use of it.

@@ -25,7 +25,7 @@ impl Session {
         };
         let page = self
             .client
-            .view_slice(&self.from, &filter, offset, size)
+            .view_page(&self.from, &filter, offset, size)
             .await?;
         let next = page.next_offset.filter(|&next| next < MAX_PAGES * size);
         Ok((page.skills, next.map(|next| next.to_string())))

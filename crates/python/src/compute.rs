@@ -7,7 +7,7 @@ use pyo3::prelude::*;
 use serde_json::{Value, json};
 use skillyard_api::{Job, code};
 use skillyard_cli::embedded::Failure;
-use skillyard_client::JobBytes;
+use skillyard_client::Chunks;
 use skillyard_skill::Digest;
 
 use crate::link::{Link, from_json, parse};
@@ -161,7 +161,7 @@ fn described(job: Job) -> Value {
     described
 }
 
-async fn whole(mut stream: JobBytes) -> Result<Vec<u8>> {
+async fn whole(mut stream: Chunks) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     while let Some(chunk) = stream.chunk().await? {
         bytes.extend_from_slice(&chunk);

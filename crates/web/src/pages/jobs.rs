@@ -5,7 +5,7 @@ use askama::Template;
 use futures_util::{Stream, StreamExt, stream};
 use serde::Deserialize;
 use skillyard_api::{Job, JobEvent, ShownInput};
-use skillyard_client::JobBytes;
+use skillyard_client::Chunks;
 use skillyard_domain::{JobState, ProjectId, RowId, ScopeId, policy::Action};
 use skillyard_skill::SkillPath;
 
@@ -150,7 +150,7 @@ async fn show(visit: Visitor, path: Path<(ProjectId, RowId)>) -> Result {
     visit.page(Section::Jobs, "Job", content)
 }
 
-fn relayed(bytes: JobBytes) -> impl Stream<Item = Result<Bytes>> {
+fn relayed(bytes: Chunks) -> impl Stream<Item = Result<Bytes>> {
     stream::try_unfold(bytes, |mut bytes| async move {
         Ok::<_, Error>(bytes.chunk().await?.map(|chunk| (chunk, bytes)))
     })

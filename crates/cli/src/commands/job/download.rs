@@ -11,7 +11,7 @@ use anyhow::{Context as _, Result};
 use indicatif::ProgressBar;
 use sha2::{Digest as _, Sha256};
 use skillyard_api::{Job, JobOutput};
-use skillyard_client::{JobBytes, Jobs};
+use skillyard_client::{Chunks, Jobs};
 use skillyard_skill::Digest;
 
 use super::{command, interrupted};
@@ -113,7 +113,7 @@ fn hash(path: &Path) -> Result<Digest> {
 
 /// The file appears whole and checked, or not at all.
 async fn save(
-    mut stream: JobBytes,
+    mut stream: Chunks,
     output: &JobOutput,
     path: &Path,
     force: bool,

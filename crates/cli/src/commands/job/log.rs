@@ -5,7 +5,7 @@ use std::io::{IsTerminal, stdout};
 use anyhow::Result;
 use serde_json::json;
 use skillyard_api::Job;
-use skillyard_client::JobBytes;
+use skillyard_client::Chunks;
 
 use crate::{printer::Printer, text::escape};
 
@@ -32,7 +32,7 @@ impl<'a> Log<'a> {
         self.offset
     }
 
-    pub(super) async fn read(&mut self, stream: &mut JobBytes) -> Result<()> {
+    pub(super) async fn read(&mut self, stream: &mut Chunks) -> Result<()> {
         while let Some(chunk) = stream.chunk().await? {
             self.offset += chunk.len() as u64;
             if self.printer.is_json() {

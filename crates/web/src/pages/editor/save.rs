@@ -8,9 +8,8 @@ use actix_web::{
 };
 use askama::Template;
 use serde::{Deserialize, Serialize};
-use skillyard_api::{BlobRef, Outcome, Push, PushItem, State, Summary, code};
+use skillyard_api::{Outcome, Push, PushItem, State, Summary, code};
 use skillyard_domain::{ItemName, Scope, VersionRef};
-use skillyard_platform::ApiError;
 use skillyard_skill::{Package, VersionId};
 
 use super::{
@@ -98,32 +97,13 @@ pub(super) async fn save(visit: Visitor, payload: Payload) -> Result {
         .iter()
         .map(|(file, bytes)| (file.sha256, bytes.clone()))
         .collect();
-    let push = Push {
-        items: vec![item],
-        blobs: blobs
-            .iter()
-            .map(|(&sha256, bytes)| BlobRef {
-                sha256,
-                size: bytes.len() as u64,
-            })
-            .collect(),
+    let terms = Push {
         draft: intent == Intent::Draft,
         propose: intent == Intent::Propose,
         ..Push::default()
     };
-    match visit
-        .api
-        .push(&scope, &push, blobs.into_values().collect(), |_| {})
-        .await
-    {
-        Ok(report) => {
-            let outcome = report.results.first();
-            saved(
-                &visit,
-                &scope,
-                outcome.ok_or_else(|| ApiError::internal("a push had no result"))?,
-            )
-        }
+    match visit.api.push_one(&scope, item, blobs, terms).await {
+        Ok(outcome) => saved(&visit, &scope, &outcome),
         Err(error) => match (error.problem().map(|it| &*it.code), live().await?) {
             (Some(code::CONFLICT), Some(theirs)) => {
                 overtaken(&visit, basis.and_then(|it| it.live), package, &theirs).await
