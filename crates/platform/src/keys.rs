@@ -55,14 +55,14 @@ impl Keys {
     }
 
     fn all(root: &Key) -> Self {
-        Self::from_fn(|name| Secrets::new(Some(&derive(root, name)), Some(root)))
+        Self::from_fn(|name| Secrets::new(Some(&derive(root, name))))
     }
 
     fn only(key: &ServiceKey) -> Self {
         Self::from_fn(|name| {
             let held = [(key.service.name(), &key.own), (SHARED, &key.shared)];
             let held = held.into_iter().find(|(holder, _)| *holder == name);
-            Secrets::new(held.map(|(_, key)| key), None)
+            Secrets::new(held.map(|(_, key)| key))
         })
     }
 

@@ -11,8 +11,6 @@ use skillyard_domain::TenantId;
 use crate::{ApiError, ApiResult};
 
 const FORMAT: u8 = 2;
-/// Sealed under `SKILLYARD_SECRET_KEY` itself.
-const UNDERIVED_FORMAT: u8 = 1;
 pub(crate) const KEY_BYTES: usize = 32;
 
 pub(crate) type Key = [u8; KEY_BYTES];
@@ -21,18 +19,16 @@ pub(crate) type Key = [u8; KEY_BYTES];
 pub struct Secrets {
     /// None in a process that is not this key's service.
     key: Option<LessSafeKey>,
-    root: Option<LessSafeKey>,
 }
 
 impl Secrets {
-    pub(crate) fn new(key: Option<&Key>, root: Option<&Key>) -> Self {
+    pub(crate) fn new(key: Option<&Key>) -> Self {
         let cipher = |key: &Key| {
             let key = UnboundKey::new(&AES_256_GCM_SIV, key);
             LessSafeKey::new(key.expect("the cipher takes 32 bytes"))
         };
         Self {
             key: key.map(cipher),
-            root: root.map(cipher),
         }
     }
 
@@ -56,12 +52,8 @@ impl Secrets {
     /// None if it was altered, or sealed for something else or under another key.
     pub fn open(&self, tenant: &TenantId, purpose: &str, sealed: &str) -> Option<Vec<u8>> {
         let bytes = BASE64_URL_SAFE_NO_PAD.decode(sealed).ok()?;
-        let (key, rest) = match bytes.split_first()? {
-            (&FORMAT, rest) => (self.key.as_ref()?, rest),
-            (&UNDERIVED_FORMAT, rest) => (self.root.as_ref()?, rest),
-            _ => return None,
-        };
-        let (nonce, sealed) = rest.split_first_chunk()?;
+        let key = self.key.as_ref()?;
+        let (nonce, sealed) = bytes.strip_prefix(&[FORMAT])?.split_first_chunk()?;
         let (nonce, mut sealed) = (Nonce::assume_unique_for_key(*nonce), sealed.to_vec());
         Some(
             key.open_in_place(nonce, context(tenant, purpose), &mut sealed)
@@ -111,7 +103,7 @@ mod tests {
 
     #[test]
     fn what_is_sealed_opens_only_in_its_own_place() {
-        let secrets = |byte| Secrets::new(Some(&[byte; KEY_BYTES]), None);
+        let secrets = |byte| Secrets::new(Some(&[byte; KEY_BYTES]));
         let (ours, theirs) = (TenantId::default(), "other".parse().unwrap());
         let sealed = secrets(1).seal(&ours, "key", b"plain").unwrap();
         assert_eq!(secrets(1).open(&ours, "key", &sealed).unwrap(), b"plain");
@@ -119,17 +111,5 @@ mod tests {
         assert_eq!(secrets(1).open(&theirs, "key", &sealed), None);
         assert_eq!(secrets(1).open(&ours, "cursor", &sealed), None);
         assert_eq!(secrets(1).open(&ours, "key", &sealed[..8]), None);
-    }
-
-    #[test]
-    fn the_first_format_opens_under_the_root_key() {
-        let (tenant, root, own) = (TenantId::default(), [1; KEY_BYTES], [2; KEY_BYTES]);
-        let sealed = Secrets::new(Some(&root), None).seal(&tenant, "key", b"plain");
-        let mut bytes = BASE64_URL_SAFE_NO_PAD.decode(sealed.unwrap()).unwrap();
-        bytes[0] = UNDERIVED_FORMAT;
-        let sealed = BASE64_URL_SAFE_NO_PAD.encode(bytes);
-        let open = |root| Secrets::new(Some(&own), root).open(&tenant, "key", &sealed);
-        assert_eq!(open(Some(&root)).unwrap(), b"plain");
-        assert_eq!(open(None), None);
     }
 }
