@@ -1,9 +1,9 @@
 //! Evaluations, the ratchet, and what agents report of real runs.
 
 use serde::{Deserialize, Serialize};
+pub use skillyard_domain::EvaluationRun;
 use skillyard_domain::{
-    ContextTokens, ItemName, ProjectId, ProviderId, QualifiedName, RowId, Scope, TokenKind, Trial,
-    UserId, VersionRef,
+    ContextTokens, ItemName, ProviderId, QualifiedName, RowId, Scope, TokenKind, UserId, VersionRef,
 };
 use skillyard_skill::VersionId;
 use utoipa::{IntoParams, ToSchema};
@@ -31,25 +31,6 @@ pub struct Evaluate {
     pub proposal: Option<RowId>,
     /// Without it, one of the project's that has what each evaluation needs.
     pub provider: Option<ProviderId>,
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
-pub struct EvaluationRun {
-    pub id: RowId,
-    pub name: ItemName,
-    pub scope: Scope,
-    /// Whose jobs they are.
-    pub project: ProjectId,
-    /// The evaluations are this version's.
-    #[schema(value_type = String)]
-    pub live_version_id: VersionId,
-    #[schema(value_type = Option<String>)]
-    pub proposed_version_id: Option<VersionId>,
-    pub trials: Vec<Trial>,
-    pub finished: bool,
-    pub asked_by: UserId,
-    pub asker_kind: TokenKind,
-    pub created_at: i64,
 }
 
 /// A proposed version beside the live one.

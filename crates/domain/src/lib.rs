@@ -23,7 +23,9 @@ pub use event::{Cause, Channel, Event, Imported, Move, Origin, RecallState, Reco
 pub use id::{AgentId, MirrorId, ProjectId, ProviderId, RowId, Tag, TenantId, UserId};
 pub use item::{ItemName, SkillSpec, VersionRef};
 pub use job::{BudgetHolder, JobState, ProviderKind};
-pub use ratchet::{ContextTokens, Evidence, Measure, Shortfall, Trial, ratchet, score_in};
+pub use ratchet::{
+    ContextTokens, EvaluationRun, Evidence, Measure, Shortfall, Trial, ratchet, score_in,
+};
 pub use scope::{Scope, ScopeId};
 pub use text::ParseError;
 pub use upstream::{Mirrored, Upstream};

@@ -1,9 +1,10 @@
 //! Scores, and the rule that an agent's change to a live skill must be measurably better.
 
 use serde::{Deserialize, Serialize};
+use skillyard_skill::VersionId;
 use utoipa::ToSchema;
 
-use crate::RowId;
+use crate::{ItemName, ProjectId, RowId, Scope, TokenKind, UserId};
 
 /// Longer than any number needs, so that a line that was cut is never a score.
 const MAX_SCORE_BYTES: usize = 64;
@@ -13,6 +14,25 @@ pub fn score_in(output: &str) -> Option<f64> {
     let line = output.lines().next_back()?;
     let score = line.trim().parse::<f64>().ok()?;
     (line.len() <= MAX_SCORE_BYTES && score.is_finite()).then_some(score)
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct EvaluationRun {
+    pub id: RowId,
+    pub name: ItemName,
+    pub scope: Scope,
+    /// Whose jobs they are.
+    pub project: ProjectId,
+    /// The evaluations are this version's.
+    #[schema(value_type = String)]
+    pub live_version_id: VersionId,
+    #[schema(value_type = Option<String>)]
+    pub proposed_version_id: Option<VersionId>,
+    pub trials: Vec<Trial>,
+    pub finished: bool,
+    pub asked_by: UserId,
+    pub asker_kind: TokenKind,
+    pub created_at: i64,
 }
 
 /// One evaluation, in one run.

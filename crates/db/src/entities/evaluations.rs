@@ -1,9 +1,9 @@
 //! What the broker measured, for the registry to show and to judge by.
 
 use sea_orm::{QueryOrder, entity::prelude::*};
-use skillyard_api::EvaluationRun;
 use skillyard_domain::{
-    ContextTokens, ItemName, ProjectId, RowId, ScopeId, TenantId, TokenKind, Trial, UserId,
+    ContextTokens, EvaluationRun, ItemName, ProjectId, RowId, ScopeId, TenantId, TokenKind, Trial,
+    UserId,
 };
 use skillyard_skill::VersionId;
 
