@@ -4,7 +4,7 @@
 use std::{collections::HashMap, sync::Arc};
 
 use futures_util::TryStreamExt;
-use object_store::{ObjectMeta, ObjectStoreExt};
+use object_store::ObjectMeta;
 use sea_orm::{
     ColumnTrait, ModelTrait, QueryFilter, QuerySelect,
     sea_query::{Alias, ExprTrait},
@@ -17,7 +17,7 @@ use skillyard_db::{
 use skillyard_domain::{Origin, TenantId};
 use skillyard_skill::Digest;
 
-use crate::{BlobError, Blobs, Spool, Upload, pack_path, packs_of, read::rows_of};
+use crate::{BlobError, Blobs, Spool, Upload, delete_object, pack_path, packs_of, read::rows_of};
 
 /// A write that found its lease in force may commit a little after that has ended.
 const LEASE_GRACE_MILLIS: i64 = 10 * 60 * 1000;
@@ -117,9 +117,6 @@ impl Blobs {
     }
 
     pub(crate) async fn delete_pack(&self, tenant: &TenantId, pack: &str) -> Result<(), BlobError> {
-        match self.store.delete(&pack_path(tenant, pack)).await {
-            Ok(()) | Err(object_store::Error::NotFound { .. }) => Ok(()),
-            Err(cause) => Err(cause.into()),
-        }
+        Ok(delete_object(&self.store, &pack_path(tenant, pack)).await?)
     }
 }

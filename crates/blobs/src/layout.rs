@@ -1,9 +1,9 @@
 //! Where a tenant's objects lie, and removing them.
 
-use std::{io::ErrorKind, path::PathBuf};
+use std::{io::ErrorKind, path::PathBuf, sync::Arc};
 
 use futures_util::{StreamExt, TryStreamExt};
-use object_store::{ObjectStoreExt, path::Path};
+use object_store::{ObjectStore, ObjectStoreExt, path::Path};
 use skillyard_domain::TenantId;
 
 use crate::{BlobError, Store};
@@ -28,18 +28,22 @@ fn objects_of(tenant: &TenantId) -> Path {
     Path::from_iter(["v1", tenant.as_str()])
 }
 
+/// One that is gone already is no error.
+pub async fn delete_object(store: &Arc<dyn ObjectStore>, key: &Path) -> object_store::Result<()> {
+    match store.delete(key).await {
+        Err(object_store::Error::NotFound { .. }) => Ok(()),
+        deleted => deleted,
+    }
+}
+
 impl Store {
     /// Where those objects are on disk, if this store is a folder.
     pub fn folder_of(&self, prefix: &Path) -> Option<PathBuf> {
         Some(self.1.as_ref()?.join(prefix.as_ref()))
     }
 
-    /// One that is gone already is no error.
     pub async fn delete(&self, key: &Path) -> Result<(), BlobError> {
-        match self.0.delete(key).await {
-            Ok(()) | Err(object_store::Error::NotFound { .. }) => Ok(()),
-            Err(cause) => Err(cause.into()),
-        }
+        Ok(delete_object(&self.0, key).await?)
     }
 
     pub async fn delete_objects_of(&self, tenant: &TenantId) -> Result<(), BlobError> {

@@ -13,7 +13,7 @@ mod upload;
 use std::{sync::Arc, time::Duration};
 
 use bytes::Bytes;
-pub use layout::{job_files_of, pack_path, packs_of};
+pub use layout::{delete_object, job_files_of, pack_path, packs_of};
 use moka::sync::Cache;
 use object_store::ObjectStore;
 pub use settings::StoreSettings;

@@ -32,7 +32,7 @@ pub use sea_orm::DbErr;
 use sea_orm::{AccessMode, ConnectionTrait, DbBackend, IsolationLevel, TransactionOptions};
 use skillyard_domain::{TenantId, Timestamp};
 use tokio::sync::broadcast;
-pub use users::{find_rules, find_users};
+pub use users::{find_rules, find_user, find_users};
 pub use write::{Write, write_options};
 
 /// A handle to the database; cheap to clone.

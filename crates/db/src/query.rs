@@ -3,9 +3,9 @@
 use std::fmt::Display;
 
 use sea_orm::{
-    ActiveModelTrait, ColumnTrait, ConnectionTrait, DbErr, EntityTrait, IdenStatic,
+    ActiveModelTrait, ColumnTrait, ConnectionTrait, DbErr, DeleteMany, EntityTrait, IdenStatic,
     IntoActiveModel, Iterable, ModelTrait, PrimaryKeyToColumn, QueryFilter, QueryTrait, RuntimeErr,
-    Select, Value, Values, sea_query::OnConflict,
+    Select, UpdateMany, Value, Values, sea_query::OnConflict,
 };
 use skillyard_domain::TenantId;
 
@@ -21,6 +21,14 @@ pub trait TenantTable: EntityTrait {
     /// Where every query starts.
     fn of(tenant: &TenantId) -> Select<Self> {
         Self::find().filter(Self::TENANT.eq(tenant.as_str()))
+    }
+
+    fn update_in(tenant: &TenantId) -> UpdateMany<Self> {
+        Self::update_many().filter(Self::TENANT.eq(tenant.as_str()))
+    }
+
+    fn delete_in(tenant: &TenantId) -> DeleteMany<Self> {
+        Self::delete_many().filter(Self::TENANT.eq(tenant.as_str()))
     }
 }
 

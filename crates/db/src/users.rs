@@ -36,6 +36,15 @@ pub async fn find_users(
     Ok(users.collect())
 }
 
+pub async fn find_user(
+    db: &impl ConnectionTrait,
+    tenant: &TenantId,
+    id: &UserId,
+) -> Result<Option<User>, DbErr> {
+    let only = std::slice::from_ref(id);
+    Ok(find_users(db, tenant, Some(only)).await?.pop())
+}
+
 pub async fn find_rules(db: &impl ConnectionTrait, tenant: &TenantId) -> Result<Rules, DbErr> {
     Ok(rules::Entity::of(tenant)
         .one(db)

@@ -15,17 +15,17 @@ use skillyard_catalog::{Recalls, Skills, Switches};
 use skillyard_db::{
     Db, Pool, TenantTable, Write,
     entities::{mirror, token},
-    find_users,
+    find_user,
 };
 use skillyard_domain::{
-    Actor, Scope, ScopeId, TokenKind,
+    Actor, Channel, Origin, Scope, ScopeId, TenantId, TokenKind,
     policy::{self, Action},
 };
 
 use crate::{
     ApiError, ApiResult, Caller,
     caller::{invalid_token, missing_token, suspended},
-    rights::{Right, absent, require},
+    rights::{Operate, Right, absent, require},
 };
 
 /// The caller holds right `R` in one scope. Only this module makes one.
@@ -135,10 +135,7 @@ impl<R: Right> Authorized<R> {
             .one(write.connection())
             .await?
             .ok_or_else(invalid_token)?;
-        let only = std::slice::from_ref(self.user());
-        let user = find_users(write.connection(), self.tenant(), Some(only))
-            .await?
-            .pop();
+        let user = find_user(write.connection(), self.tenant(), self.user()).await?;
         let user = user
             .filter(|user| !user.disabled)
             .ok_or_else(invalid_token)?;
@@ -162,6 +159,22 @@ impl<R: Right> Authorized<R> {
             .one(write.connection())
             .await?;
         Ok(row.ok_or_else(|| absent(&self.scope.name()))?.lease)
+    }
+}
+
+impl Authorized<Operate> {
+    /// A write in any tenant, suspended or not, which its log shows as the operator's.
+    pub async fn write_in(&self, tenant: &TenantId) -> ApiResult<Write> {
+        let head = self.db().head(tenant).await?;
+        head.ok_or_else(|| ApiError::no_such("tenant", tenant))?;
+        Ok(self.db().write(tenant, self.origin_as_operator()).await?)
+    }
+
+    pub fn origin_as_operator(&self) -> Origin {
+        Origin {
+            channel: Channel::Operator,
+            ..self.origin()
+        }
     }
 }
 

@@ -4,11 +4,11 @@ use std::sync::{Arc, atomic::Ordering};
 
 use actix_web::http::header::{self, HeaderMap};
 use base64::{Engine, prelude::BASE64_STANDARD};
-use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
+use sea_orm::{ColumnTrait, QueryFilter};
 use secrecy::{ExposeSecret, SecretString};
 use skillyard_api::channel_of;
 use skillyard_catalog::{Access, Grant, Snapshot, Token};
-use skillyard_db::{entities, now};
+use skillyard_db::{TenantTable, entities, now};
 use skillyard_domain::{Actor, Channel, Origin, TenantId, Timestamp, TokenForm, TokenKind, UserId};
 
 use crate::{
@@ -130,9 +130,8 @@ impl Platform {
         {
             return;
         }
-        let update = entities::token::Entity::update_many()
+        let update = entities::token::Entity::update_in(tenant)
             .col_expr(entities::token::Column::LastUsedAt, at.into())
-            .filter(entities::token::Column::Tenant.eq(tenant.as_str()))
             .filter(entities::token::Column::Id.eq(&*token.id));
         let db = self.db.clone();
         tokio::spawn(async move {

@@ -52,13 +52,13 @@ impl ApiError {
         Self::new(StatusCode::FORBIDDEN, code::FORBIDDEN, message)
     }
 
+    pub fn not_found(message: impl Display) -> Self {
+        Self::new(StatusCode::NOT_FOUND, code::NOT_FOUND, message)
+    }
+
     /// For what is absent and, in the same words, for what the caller may not see.
     pub fn no_such(what: &str, id: impl Display) -> Self {
-        Self::new(
-            StatusCode::NOT_FOUND,
-            code::NOT_FOUND,
-            format_args!("there is no {what} `{id}`"),
-        )
+        Self::not_found(format_args!("there is no {what} `{id}`"))
     }
 
     pub fn already_exists(what: &str, id: impl Display) -> Self {
@@ -67,6 +67,15 @@ impl ApiError {
             code::ALREADY_EXISTS,
             format_args!("{what} `{id}` exists already"),
         )
+    }
+
+    pub fn conflict(message: impl Display) -> Self {
+        Self::new(StatusCode::CONFLICT, code::CONFLICT, message)
+    }
+
+    /// For one more of a thing whose number is bounded.
+    pub fn too_many(message: impl Display) -> Self {
+        Self::new(StatusCode::CONFLICT, code::QUOTA_EXCEEDED, message)
     }
 
     pub fn too_large(message: impl Display) -> Self {

@@ -140,6 +140,11 @@ impl Platform {
         Ok(folder)
     }
 
+    /// The public URL with no final slash, for a path to follow.
+    pub fn public_base(&self) -> &str {
+        self.public_url.as_str().trim_end_matches('/')
+    }
+
     /// The data folder, if the database is in it.
     pub fn embedded_folder(&self) -> Option<&Path> {
         self.embedded.as_ref().map(|embedded| &*embedded.folder)

@@ -103,7 +103,7 @@ impl Visit {
 
     /// The registry's address, as a client is told it.
     pub fn public_url(&self) -> &str {
-        self.platform.public_url.as_str().trim_end_matches('/')
+        self.platform.public_base()
     }
 
     pub fn user(&self) -> &UserId {

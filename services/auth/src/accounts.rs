@@ -1,13 +1,13 @@
 //! Creating users and tokens and ending tokens, inside a write. Every way in goes through these.
 
-use sea_orm::{ColumnTrait, QueryFilter, Select};
+use sea_orm::{ColumnTrait, ConnectionTrait, QueryFilter, Select};
 use secrecy::SecretString;
 use skillyard_db::{
     Json, TenantTable, Text, Write,
     entities::{token, user},
-    find_in, insert_new, new_id, upsert,
+    find_in, find_user, insert_new, new_id, upsert,
 };
-use skillyard_domain::{Bounds, Event, TenantId, Timestamp, TokenForm, TokenKind, UserId};
+use skillyard_domain::{Bounds, Event, TenantId, Timestamp, TokenForm, TokenKind, User, UserId};
 use skillyard_platform::{ApiError, ApiResult, token::hash};
 
 #[derive(Clone, PartialEq)]
@@ -16,6 +16,15 @@ pub(crate) enum Standing {
     Admin,
     Operator,
     Service { owner: UserId },
+}
+
+pub(crate) async fn existing_user(
+    db: &impl ConnectionTrait,
+    tenant: &TenantId,
+    id: &UserId,
+) -> ApiResult<User> {
+    let found = find_user(db, tenant, id).await?;
+    found.ok_or_else(|| ApiError::no_such("user", id))
 }
 
 pub(crate) async fn add_user(write: &mut Write, id: &UserId, standing: Standing) -> ApiResult<()> {

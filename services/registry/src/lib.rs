@@ -19,6 +19,7 @@ mod links;
 mod lookup;
 mod mcp;
 mod mirrors;
+mod one_skill;
 mod outcomes;
 mod promotion;
 mod prompt;

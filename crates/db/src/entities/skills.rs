@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use sea_orm::entity::prelude::*;
 use skillyard_domain::{
-    Change, ItemName, Level, Mirrored, ProposalState, Scope, ScopeId, Source, Switch, Tag,
+    Actor, Change, ItemName, Level, Mirrored, ProposalState, Scope, ScopeId, Source, Switch, Tag,
     TenantId, TokenKind, UserId,
+    policy::{Action, allows},
 };
 use skillyard_skill::{Manifest, SkillName, Traits, VersionId};
 
@@ -89,6 +90,15 @@ pub mod version {
         pub last_active: Option<i64>,
         pub rolled_back: bool,
         pub created_at: i64,
+    }
+
+    impl Model {
+        /// Whether it is a draft that this reader of its scope may not see.
+        pub fn is_hidden_from(&self, reader: &Actor) -> bool {
+            self.last_active.is_none()
+                && !self.senders.contains(&reader.user.id)
+                && !allows(reader, Action::Oversee(&self.scope))
+        }
     }
 
     tenant_table!();

@@ -13,7 +13,8 @@ use skillyard_platform::{
     rights::{Administer, Read},
 };
 
-use super::standing::{find_user, no_service_admin};
+use super::standing::no_service_admin;
+use crate::accounts::existing_user;
 
 /// List a project's members.
 #[utoipa::path(tag = "identity", params(Page), responses((status = 200, body = MemberList)))]
@@ -83,7 +84,7 @@ pub(crate) async fn set_role(
     user: &UserId,
     role: Option<Role>,
 ) -> ApiResult<()> {
-    let found = find_user(write, user).await?;
+    let found = existing_user(write.connection(), write.tenant(), user).await?;
     if found.service && role == Some(Role::Admin) {
         return Err(no_service_admin());
     }

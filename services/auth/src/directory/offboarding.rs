@@ -12,8 +12,9 @@ use skillyard_platform::{ApiError, ApiResult, Authorized, rights::AdministerTena
 
 use super::{
     set_role,
-    standing::{change_user, find_enabled, find_user},
+    standing::{change_user, find_enabled},
 };
+use crate::accounts::existing_user;
 
 /// Disable a user, take away their roles, and hand what they were in charge of to a successor.
 ///
@@ -44,7 +45,10 @@ pub(crate) async fn offboard_user(
     }
 
     let (mut left, mut administers) = (Vec::new(), Vec::new());
-    for (project, role) in find_user(&write, &user).await?.roles {
+    for (project, role) in existing_user(write.connection(), write.tenant(), &user)
+        .await?
+        .roles
+    {
         set_role(&mut write, &project, &user, None).await?;
         if role == Role::Admin {
             set_role(&mut write, &project, &to, Some(role)).await?;

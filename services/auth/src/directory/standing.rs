@@ -6,22 +6,16 @@ use skillyard_api::UserChange;
 use skillyard_db::{
     TenantTable, Write,
     entities::{token, user},
-    find_users, upsert,
+    upsert,
 };
 use skillyard_domain::{Event, User, UserId};
 use skillyard_platform::{ApiError, ApiResult};
 
 use super::lockout::ensure_a_successor;
-use crate::accounts::{revoke, unrevoked};
-
-pub(super) async fn find_user(write: &Write, id: &UserId) -> ApiResult<User> {
-    let only = std::slice::from_ref(id);
-    let mut found = find_users(write.connection(), write.tenant(), Some(only)).await?;
-    found.pop().ok_or_else(|| ApiError::no_such("user", id))
-}
+use crate::accounts::{existing_user, revoke, unrevoked};
 
 pub(super) async fn find_enabled(write: &Write, id: &UserId) -> ApiResult<User> {
-    let user = find_user(write, id).await?;
+    let user = existing_user(write.connection(), write.tenant(), id).await?;
     if user.disabled {
         let message = format_args!("`{id}` is disabled; enable them first");
         return Err(ApiError::new(

@@ -18,7 +18,7 @@ use skillyard_db::{
     TenantTable, Write,
     entities::{erased_tenant, tenant},
 };
-use skillyard_domain::{Channel, Origin, TenantId};
+use skillyard_domain::TenantId;
 use skillyard_platform::{ApiError, ApiResult, Authorized, Page, rights::Operate};
 use utoipa::IntoParams;
 
@@ -63,13 +63,7 @@ pub(super) async fn update_tenant(
     body: Json<TenantChange>,
 ) -> ApiResult<Json<TenantInfo>> {
     require_another(&proof, &tenant)?;
-    let head = proof.db().head(&tenant).await?;
-    head.ok_or_else(|| ApiError::no_such("tenant", &*tenant))?;
-    let origin = Origin {
-        channel: Channel::Operator,
-        ..proof.origin()
-    };
-    let mut write = proof.db().write(&tenant, origin).await?;
+    let mut write = proof.write_in(&tenant).await?;
     write.set_suspended(body.suspended);
     let info = of_present(write.head());
     write.commit().await?;

@@ -8,7 +8,6 @@ use actix_web::{
 };
 use skillyard_api::{Issued, NewTenant, code};
 use skillyard_db::entities::erased_tenant;
-use skillyard_domain::{Channel, Origin};
 use skillyard_platform::{ApiError, ApiResult, Authorized, Platform, rights::Operate};
 
 use super::minting::{issued, new_secret};
@@ -25,10 +24,7 @@ pub(crate) async fn create_tenant(
     platform: Data<Platform>,
     body: Json<NewTenant>,
 ) -> ApiResult<HttpResponse> {
-    let origin = Origin {
-        channel: Channel::Operator,
-        ..proof.origin()
-    };
+    let origin = proof.origin_as_operator();
     let write = proof.db().create_tenant(&body.id, origin).await?;
     let Some(mut write) = write else {
         let id = &body.id;

@@ -2,12 +2,11 @@
 
 use actix_web::{
     HttpResponse, delete, get,
-    http::StatusCode,
     web::{Json, Path, Query},
 };
 use sea_orm::{ColumnTrait, QueryFilter, QueryOrder, QuerySelect};
 use serde::Deserialize;
-use skillyard_api::{TokenInfo, TokenList, code};
+use skillyard_api::{TokenInfo, TokenList};
 use skillyard_db::entities::token;
 use skillyard_domain::{
     RowId, TokenForm, UserId,
@@ -107,13 +106,7 @@ pub(crate) async fn revoke_token(
     id: Path<String>,
 ) -> ApiResult<HttpResponse> {
     // The caller may have given the secret itself, so it is not repeated.
-    let absent = || {
-        ApiError::new(
-            StatusCode::NOT_FOUND,
-            code::NOT_FOUND,
-            "there is no token with that id",
-        )
-    };
+    let absent = || ApiError::not_found("there is no token with that id");
     let id: RowId = id.parse().map_err(|_| absent())?;
     let mut write = proof.write().await?;
     let chain = ancestry(&write, id.as_str()).await?;

@@ -12,7 +12,6 @@ use askama::Template;
 use sea_orm::{ColumnTrait, Condition, EntityTrait, PaginatorTrait, QueryFilter};
 use secrecy::ExposeSecret;
 use serde::{Deserialize, Serialize};
-use skillyard_api::code;
 use skillyard_db::{TenantTable, Text, insert_new, now};
 use skillyard_domain::TenantId;
 use skillyard_page::Session;
@@ -63,8 +62,7 @@ pub(super) async fn start_device_sign_in(
         ));
     }
     // An expired one stays for a while, so that its client is told what became of it.
-    device_code::Entity::delete_many()
-        .filter(Column::Tenant.eq(tenant.as_str()))
+    device_code::Entity::delete_in(&tenant)
         .filter(Column::ExpiresAt.lt(now() - millis(LIFETIME)))
         .exec(writer)
         .await?;
@@ -187,7 +185,7 @@ fn undecided(tenant: &TenantId, user_code: &str) -> Condition {
 fn wrong_code(request: &HttpRequest) -> ApiError {
     note_failed_sign_in(request);
     let message = "that code is wrong, used or expired; check it, or run `skillyard login` again";
-    ApiError::new(StatusCode::NOT_FOUND, code::NOT_FOUND, message)
+    ApiError::not_found(message)
 }
 
 fn link_with(

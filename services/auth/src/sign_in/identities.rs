@@ -1,7 +1,7 @@
 //! Which user a person at the provider is. Only the issuer and the subject decide that; a name
 //! never does.
 
-use std::{iter::once, slice::from_ref};
+use std::iter::once;
 
 use actix_web::{
     put,
@@ -10,7 +10,7 @@ use actix_web::{
 use sea_orm::{ColumnTrait, ConnectionTrait, ModelTrait, QueryFilter, Select};
 use skillyard_api::{LinkIdentity, LinkedIdentity};
 use skillyard_db::{TenantTable, Text, Write, find_users, upsert};
-use skillyard_domain::{Channel, Event, Origin, TenantId, TokenKind, User, UserId};
+use skillyard_domain::{Channel, Event, Origin, TenantId, TokenKind, UserId};
 use skillyard_platform::{
     ApiError, ApiResult, Authorized, Platform, RequestId,
     rights::{AdministerTenant, Operate},
@@ -70,7 +70,7 @@ pub(super) async fn admit(
     if how != Match::Known {
         link(&mut write, &id, &person.issuer, &person.subject).await?;
     }
-    let user = find_user(write.connection(), tenant, &id).await?;
+    let user = accounts::existing_user(write.connection(), tenant, &id).await?;
     if user.disabled {
         return Err(ApiError::forbidden(format_args!(
             "the user `{id}` is disabled"
@@ -93,7 +93,7 @@ async fn resolve(
     }
     let email = person.verified_email.as_deref();
     if let Some(id) = directory::scim_user(db, tenant, &person.subject, email).await? {
-        let user = find_user(db, tenant, &id).await?;
+        let user = accounts::existing_user(db, tenant, &id).await?;
         // A disabled person is turned away as that user, and gets no fresh one.
         let is_free = by_user(tenant, &id).one(db).await?.is_none();
         if is_free || user.disabled {
@@ -155,7 +155,7 @@ pub(super) async fn link_identity(
         .settings
         .0
         .issuer;
-    let found = find_user(write.connection(), tenant, &user).await?;
+    let found = accounts::existing_user(write.connection(), tenant, &user).await?;
     if found.service {
         return Err(ApiError::bad_request("a service account does not sign in"));
     }
@@ -203,11 +203,6 @@ fn changed(user: &UserId, value: Option<String>) -> Event {
         id: Some(user.to_string()),
         value,
     }
-}
-
-async fn find_user(db: &impl ConnectionTrait, tenant: &TenantId, id: &UserId) -> ApiResult<User> {
-    let found = find_users(db, tenant, Some(from_ref(id))).await?.pop();
-    found.ok_or_else(|| ApiError::no_such("user", id))
 }
 
 /// Whether the user can sign in through the tenant's present provider.

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use sea_orm::{ColumnTrait, Condition, EntityTrait, QueryFilter};
 use secrecy::{ExposeSecret, SecretString};
-use skillyard_db::{Text, Write, insert_new, now};
+use skillyard_db::{TenantTable, Text, Write, insert_new, now};
 use skillyard_domain::{Channel, TenantId, Timestamp};
 use skillyard_platform::{ApiResult, Platform, token::hash};
 use skillyard_skill::Digest;
@@ -26,8 +26,7 @@ pub(super) async fn first(
     token_id: &str,
     expires_at: Timestamp,
 ) -> ApiResult<SecretString> {
-    Entity::delete_many()
-        .filter(Column::Tenant.eq(write.tenant().as_str()))
+    Entity::delete_in(write.tenant())
         .filter(Column::ExpiresAt.lt(write.at()))
         .exec(write.connection())
         .await?;

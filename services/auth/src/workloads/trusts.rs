@@ -13,7 +13,7 @@ use serde_json::json;
 use skillyard_api::{NewTrust, TrustInfo, TrustList, code};
 use skillyard_catalog::Access;
 use skillyard_db::{
-    Json as Stored, TenantTable, Text, Write, entities::token, find_in, find_users, insert_new,
+    Json as Stored, TenantTable, Text, Write, entities::token, find_in, insert_new,
 };
 use skillyard_domain::{
     Bounds, Event, RowId, Scope, TokenForm, TokenKind, User, UserId, policy::Action,
@@ -25,7 +25,7 @@ use skillyard_platform::{
 use url::Url;
 
 use super::{key_set::KeySet, trust};
-use crate::accounts::{NewCredential, add_token, revoke};
+use crate::accounts::{NewCredential, add_token, existing_user, revoke};
 
 const SETTING: &str = "trust";
 const MAX_NAME_BYTES: usize = 100;
@@ -139,15 +139,13 @@ pub(crate) async fn remove_trust(
 }
 
 async fn service_account(write: &Write, id: &UserId) -> ApiResult<User> {
-    let only = std::slice::from_ref(id);
-    let mut found = find_users(write.connection(), write.tenant(), Some(only)).await?;
-    match found.pop() {
-        Some(user) if user.service && !user.disabled => Ok(user),
-        Some(_) => Err(ApiError::bad_request(format_args!(
+    let user = existing_user(write.connection(), write.tenant(), id).await?;
+    if !user.service || user.disabled {
+        return Err(ApiError::bad_request(format_args!(
             "`{id}` is not an enabled service account"
-        ))),
-        None => Err(ApiError::no_such("user", id)),
+        )));
     }
+    Ok(user)
 }
 
 async fn grant_of(write: &Write, id: &str) -> ApiResult<token::Model> {

@@ -1,15 +1,13 @@
 //! Registering, listing and removing endpoints.
 
 use actix_web::{
-    HttpResponse, delete, get,
-    http::StatusCode,
-    put,
+    HttpResponse, delete, get, put,
     web::{Data, Json, Path},
 };
 use reqwest::header::HeaderName;
 use sea_orm::{ModelTrait, QueryOrder};
 use serde_json::json;
-use skillyard_api::{EndpointInfo, EndpointList, SetEndpoint, code};
+use skillyard_api::{EndpointInfo, EndpointList, SetEndpoint};
 use skillyard_db::{Text, upsert};
 use skillyard_domain::{Event, policy::Action};
 use skillyard_platform::{
@@ -70,11 +68,9 @@ pub(super) async fn set_endpoint(
         (Some(before), _) => before.clone(),
         (None, None) => return Err(ApiError::bad_request("a new endpoint needs a `url`")),
         (None, Some(_)) if all.len() >= MAX_ENDPOINTS => {
-            return Err(ApiError::new(
-                StatusCode::CONFLICT,
-                code::QUOTA_EXCEEDED,
-                format_args!("a project may have {MAX_ENDPOINTS} endpoints; remove one first"),
-            ));
+            return Err(ApiError::too_many(format_args!(
+                "a project may have {MAX_ENDPOINTS} endpoints; remove one first"
+            )));
         }
         (None, Some(url)) => Model {
             tenant: Text(tenant.clone()),
@@ -218,7 +214,7 @@ fn info(platform: &Platform, endpoint: Model, with_url: bool) -> EndpointInfo {
         url: with_url.then(|| endpoint.url.to_string()),
         base_url: format!(
             "{}/api/v1/projects/{}/endpoints/{}/v1",
-            platform.public_url.as_str().trim_end_matches('/'),
+            platform.public_base(),
             *endpoint.project,
             *endpoint.id
         ),

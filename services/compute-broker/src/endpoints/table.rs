@@ -54,9 +54,8 @@ impl Model {
         let latest = now + MINUTE_MICROS - interval;
         let start =
             Expr::case(Column::FullAtMicros.lt(now), now).finally(Expr::col(Column::FullAtMicros));
-        let take = Entity::update_many()
+        let take = Entity::update_in(&self.tenant)
             .col_expr(Column::FullAtMicros, Expr::Case(start.into()).add(interval))
-            .filter(Column::Tenant.eq(self.tenant.as_str()))
             .filter(Column::Project.eq(self.project.as_str()))
             .filter(Column::Id.eq(self.id.as_str()))
             .filter(Column::FullAtMicros.lte(latest));

@@ -15,7 +15,7 @@ use super::{
 use crate::{
     Broker,
     jobs::{self, Cause, JobSkill, Submission, project_of},
-    queue::rewrite,
+    queue::amend,
 };
 
 const MAX_RUNS_OF_A_PAIR: usize = 20;
@@ -78,9 +78,7 @@ pub(super) async fn launch(
     if started.is_err() {
         for Measure { job, .. } in run.trials.iter().flat_map(Trial::measures) {
             let cause = Cause::new("cancelled", "another job of its run was refused");
-            if let Some(row) = rewrite(db, (&run.tenant, job), |row| row.cancel(cause)).await? {
-                broker.queue.changed(&row);
-            }
+            amend(broker, (&run.tenant, job), |row| row.cancel(cause)).await?;
         }
     }
     started.map(|()| run)

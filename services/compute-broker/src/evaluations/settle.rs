@@ -62,10 +62,9 @@ pub(super) async fn settle(broker: &Broker, run: Run) -> ApiResult<Run> {
             }
         }
     }
-    Entity::update_many()
+    Entity::update_in(&run.tenant)
         .col_expr(Column::Trials, Expr::value(Json(trials.clone())))
         .col_expr(Column::Finished, true.into())
-        .filter(Column::Tenant.eq(run.tenant.as_str()))
         .filter(Column::Id.eq(run.id.as_str()))
         .filter(Column::Trials.eq(run.trials.clone()))
         .exec(db.writer())

@@ -183,10 +183,7 @@ impl Files {
             .filter(Column::ExpiresAt.ne(DOOMED))
             .one(self.db.reader());
         if sharer.await?.is_none() {
-            match self.store.delete(&key(row)).await {
-                Ok(()) | Err(object_store::Error::NotFound { .. }) => {}
-                Err(cause) => return Err(cause.into()),
-            }
+            skillyard_blobs::delete_object(&self.store, &key(row)).await?;
         }
         let delete = file::Entity::delete_by_id((row.tenant.clone(), row.id.clone()));
         delete.exec(self.db.writer()).await?;
@@ -194,9 +191,8 @@ impl Files {
     }
 
     pub(super) async fn expire(&self, row: &file::Model, at: Timestamp) -> Result<(), FilesError> {
-        file::Entity::update_many()
+        file::Entity::update_in(&row.tenant)
             .col_expr(Column::ExpiresAt, at.into())
-            .filter(Column::Tenant.eq(row.tenant.as_str()))
             .filter(Column::Id.eq(&row.id))
             .filter(Column::ExpiresAt.ne(DOOMED))
             .exec(self.db.writer())

@@ -1,11 +1,10 @@
 //! What people do to a job after it has been submitted.
 
 use actix_web::{
-    http::StatusCode,
     post,
     web::{Data, Json, Path},
 };
-use skillyard_api::{Job, JobApproval, code};
+use skillyard_api::{Job, JobApproval};
 use skillyard_db::upsert;
 use skillyard_domain::{Channel, Event, JobState, ProjectId, RowId, policy::Action};
 use skillyard_platform::{
@@ -125,5 +124,5 @@ fn expect_state(row: &Row, expected: JobState) -> ApiResult<()> {
         return Ok(());
     }
     let message = format_args!("the job is `{state}`, and this is for one that is `{expected}`");
-    Err(ApiError::new(StatusCode::CONFLICT, code::CONFLICT, message))
+    Err(ApiError::conflict(message))
 }

@@ -241,9 +241,7 @@ async fn earlier(
             && (!row.private || reaches_personal(proof))
     };
     match select.one(db).await? {
-        Some(row) if !is_repeat(&row) => Err(ApiError::new(
-            StatusCode::CONFLICT,
-            code::CONFLICT,
+        Some(row) if !is_repeat(&row) => Err(ApiError::conflict(
             "that `Idempotency-Key` was used for another request",
         )),
         first => Ok(first),

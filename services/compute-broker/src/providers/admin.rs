@@ -3,9 +3,7 @@
 use std::time::Duration;
 
 use actix_web::{
-    HttpResponse, delete, get,
-    http::StatusCode,
-    post, put,
+    HttpResponse, delete, get, post, put,
     web::{Data, Json, Path, Query},
 };
 use sea_orm::{ColumnTrait, ModelTrait, PaginatorTrait, QueryFilter};
@@ -14,15 +12,13 @@ use skillyard_api::{
     ForTenant, ProviderInfo, ProviderLimits, ProviderList, ProviderProbe, SetProvider, code,
 };
 use skillyard_db::{Json as Stored, TenantTable, Text, Write, new_id, upsert};
-use skillyard_domain::{
-    Channel, Event, JobState, Origin, ProjectId, ProviderId, ProviderKind, Scope, TenantId,
-};
+use skillyard_domain::{Event, JobState, ProjectId, ProviderId, ProviderKind, TenantId};
 use skillyard_platform::{
-    ApiError, ApiResult, Authorized, Transaction,
-    rights::{AdministerTenant, Contribute, Operate, OverseeTenant, SignedIn},
+    ApiError, ApiResult, Authorized,
+    rights::{AdministerTenant, Contribute, OverseeTenant, SignedIn},
 };
 
-use super::{Row, open, opened::settings, table};
+use super::{Row, editor::Editor, open, opened::settings, table};
 use crate::{
     Broker,
     jobs::{self, MAX_GPUS, MAX_TIMEOUT_S, within},
@@ -60,13 +56,13 @@ pub(super) async fn set_provider(
     }
     open(&broker, &row)?;
 
-    let mut edit = editor.begin().await?;
-    let all = table::all(edit.write().connection(), &row.tenant).await?;
+    let write = editor.begin().await?;
+    let all = table::all(write.connection(), &row.tenant).await?;
     let row = match all.iter().find(|old| old.id == row.id) {
         Some(old) => {
             editor.expect_own(old)?;
             if old.kind != row.kind {
-                expect_idle(edit.write(), old).await?;
+                expect_idle(&write, old).await?;
             }
             let is_same = old.kind == row.kind
                 && settings(&broker, old).ok() == Some(settings(&broker, &row)?);
@@ -84,7 +80,7 @@ pub(super) async fn set_provider(
         }
         None => row,
     };
-    save(&broker, edit, row).await
+    save(&broker, write, row).await
 }
 
 /// List the tenant's providers.
@@ -109,16 +105,15 @@ pub(super) async fn remove_provider(
     query: Query<ForTenant>,
 ) -> ApiResult<HttpResponse> {
     let editor = Editor::of(&proof, query.0, false).await?;
-    let mut edit = editor.begin().await?;
-    let write = edit.write();
-    let mut row = stored(write, &id).await?;
+    let mut write = editor.begin().await?;
+    let mut row = stored(&write, &id).await?;
     editor.expect_own(&row)?;
-    expect_idle(write, &row).await?;
+    expect_idle(&write, &row).await?;
     row.projects.0.clear();
     let cancelled = queue::withdraw(write.connection(), &row).await?;
     row.delete(write.connection()).await?;
     write.append(event(&id, None));
-    edit.commit(&broker, &cancelled).await?;
+    commit(&broker, write, &cancelled).await?;
     Ok(HttpResponse::NoContent().finish())
 }
 
@@ -134,7 +129,7 @@ pub(super) async fn grant_provider(
     let mut row = stored(&write, &path.1).await?;
     row.projects.0.insert(path.0.clone());
     open(&broker, &row)?;
-    save(&broker, Edit::Own(write), row).await
+    save(&broker, write.into_write(), row).await
 }
 
 /// Take a provider from a project, and cancel the project's jobs there that have not started.
@@ -148,7 +143,7 @@ pub(super) async fn revoke_provider(
     let write = proof.write().await?;
     let mut row = stored(&write, &path.1).await?;
     row.projects.0.remove(&path.0);
-    save(&broker, Edit::Own(write), row).await
+    save(&broker, write.into_write(), row).await
 }
 
 /// Connect to a provider as a job of the project would.
@@ -172,88 +167,6 @@ pub(super) async fn probe_provider(
         Err(_) => (false, format!("it gave no answer in {PROBE_WAIT:?}")),
     };
     Ok(Json(ProviderProbe { ready, message }))
-}
-
-/// Who may change a provider.
-enum Editor {
-    Admin(Authorized<AdministerTenant>),
-    /// A `local` provider spends the server's own machine, so it is the operator's to give.
-    Operator(Authorized<Operate>, TenantId),
-}
-
-enum Edit {
-    Own(Transaction),
-    Guest(Write),
-}
-
-impl Editor {
-    async fn of(proof: &Authorized<SignedIn>, query: ForTenant, is_local: bool) -> ApiResult<Self> {
-        let tenant = query.tenant.unwrap_or_else(|| proof.tenant().clone());
-        if !is_local && tenant == *proof.tenant() {
-            return proof.also_in(&Scope::Org).map(Self::Admin);
-        }
-        let operator = proof.also_in(&Scope::Org)?;
-        let head = proof.db().head(&tenant).await?;
-        head.ok_or_else(|| ApiError::no_such("tenant", &tenant))?;
-        Ok(Self::Operator(operator, tenant))
-    }
-
-    fn tenant(&self) -> &TenantId {
-        match self {
-            Self::Admin(proof) => proof.tenant(),
-            Self::Operator(_, tenant) => tenant,
-        }
-    }
-
-    /// Whether they act in a tenant that they do not administer.
-    fn is_guest(&self) -> bool {
-        matches!(self, Self::Operator(proof, tenant)
-            if proof.tenant() != tenant || !proof.actor.user.admin)
-    }
-
-    fn expect_own(&self, row: &Row) -> ApiResult<()> {
-        if self.is_guest() && *row.kind != ProviderKind::Local {
-            return Err(ApiError::forbidden(
-                "that provider is the tenant's own, and not the operator's to change",
-            ));
-        }
-        Ok(())
-    }
-
-    async fn begin(&self) -> ApiResult<Edit> {
-        Ok(match self {
-            Self::Admin(proof) => Edit::Own(proof.write().await?),
-            Self::Operator(proof, tenant) if proof.tenant() == tenant => {
-                Edit::Own(proof.write().await?)
-            }
-            Self::Operator(proof, tenant) => {
-                let origin = Origin {
-                    channel: Channel::Operator,
-                    ..proof.origin()
-                };
-                Edit::Guest(proof.db().write(tenant, origin).await?)
-            }
-        })
-    }
-}
-
-impl Edit {
-    fn write(&mut self) -> &mut Write {
-        match self {
-            Self::Own(write) => write,
-            Self::Guest(write) => write,
-        }
-    }
-
-    async fn commit(self, broker: &Broker, cancelled: &[jobs::Row]) -> ApiResult<()> {
-        match self {
-            Self::Own(write) => write.commit().await?,
-            Self::Guest(write) => write.commit().await?,
-        }
-        cancelled.iter().for_each(|job| broker.queue.changed(job));
-        broker.queue.wake();
-        Ok(())
-    }
 }
 
 fn described(
@@ -288,14 +201,20 @@ fn check_limits(limits: ProviderLimits) -> ApiResult<()> {
     within("max_timeout_s", limits.max_timeout_s, (1, MAX_TIMEOUT_S))
 }
 
-async fn save(broker: &Data<Broker>, mut edit: Edit, row: Row) -> ApiResult<Json<ProviderInfo>> {
-    let write = edit.write();
+async fn save(broker: &Data<Broker>, mut write: Write, row: Row) -> ApiResult<Json<ProviderInfo>> {
     upsert(write.connection(), [row.clone()]).await?;
     let cancelled = queue::withdraw(write.connection(), &row).await?;
     let value = json!({ "kind": *row.kind, "projects": *row.projects, "limits": *row.limits });
     write.append(event(&row.id, Some(value)));
-    edit.commit(broker, &cancelled).await?;
+    commit(broker, write, &cancelled).await?;
     Ok(Json(info(broker, row)))
+}
+
+async fn commit(broker: &Broker, write: Write, cancelled: &[jobs::Row]) -> ApiResult<()> {
+    write.commit().await?;
+    cancelled.iter().for_each(|job| broker.queue.changed(job));
+    broker.queue.wake();
+    Ok(())
 }
 
 async fn stored(write: &Write, id: &ProviderId) -> ApiResult<Row> {
@@ -312,7 +231,7 @@ async fn expect_idle(write: &Write, row: &Row) -> ApiResult<()> {
         return Ok(());
     }
     let message = "the provider has jobs that may be running; wait for them, or cancel them";
-    Err(ApiError::new(StatusCode::CONFLICT, code::CONFLICT, message))
+    Err(ApiError::conflict(message))
 }
 
 fn info(broker: &Data<Broker>, row: Row) -> ProviderInfo {

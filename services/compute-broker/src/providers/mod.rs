@@ -3,6 +3,7 @@
 mod admin;
 mod choice;
 mod contract;
+mod editor;
 pub(crate) mod kubernetes;
 pub(crate) mod local;
 mod opened;

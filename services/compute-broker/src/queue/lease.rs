@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use actix_web::web::Data;
-use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QuerySelect};
+use sea_orm::{ColumnTrait, QueryFilter, QuerySelect};
 use skillyard_db::{Db, DbErr, TenantTable, now, upsert};
 use skillyard_domain::{RowId, TenantId};
 use skillyard_telemetry::metrics::METRICS;
@@ -44,7 +44,7 @@ pub(super) fn grant(row: &mut Row) {
 }
 
 /// Changes the row as it stands under its lock. None if it is gone, or `change` declines.
-pub(crate) async fn rewrite(
+pub(super) async fn rewrite(
     db: &Db,
     (tenant, id): (&TenantId, &RowId),
     change: impl FnOnce(&mut Row) -> bool,
@@ -59,6 +59,18 @@ pub(crate) async fn rewrite(
     upsert(&write, [row.clone()]).await?;
     write.commit().await?;
     Ok(Some(row))
+}
+
+/// As [`rewrite`], and tells those in this process who drive or watch the job.
+pub(crate) async fn amend(
+    broker: &Broker,
+    job: (&TenantId, &RowId),
+    change: impl FnOnce(&mut Row) -> bool,
+) -> Result<(), DbErr> {
+    if let Some(row) = rewrite(&broker.platform.db, job, change).await? {
+        broker.queue.changed(&row);
+    }
+    Ok(())
 }
 
 impl Lease {
@@ -115,9 +127,8 @@ impl Lease {
     /// Also learns what was done to the job through another broker.
     async fn renew(&self) -> Result<(), DbErr> {
         let ((tenant, id), db) = (&self.key, &self.broker.platform.db);
-        Entity::update_many()
+        Entity::update_in(tenant)
             .col_expr(Column::DueAt, (now() + LEASE_MILLIS).into())
-            .filter(Column::Tenant.eq(tenant.as_str()))
             .filter(Column::Id.eq(id.as_str()))
             .filter(Column::Fence.eq(self.held.fence))
             .filter(Column::DueAt.is_not_null())

@@ -20,7 +20,7 @@ use std::{
 
 pub(crate) use accounts::funded;
 pub(crate) use dispatch::start;
-pub(crate) use lease::rewrite;
+pub(crate) use lease::amend;
 pub(crate) use revoke::{recalled, withdraw};
 pub(crate) use routes::routes;
 use skillyard_domain::{RowId, TenantId, Timestamp};

@@ -12,7 +12,7 @@ use skillyard_db::{
 };
 use skillyard_domain::{JobState, TenantId};
 
-use super::lease::rewrite;
+use super::lease::amend;
 use crate::{
     Broker,
     jobs::{
@@ -52,9 +52,7 @@ pub(super) async fn cancel_recalled(
         let Some(cause) = row.spec.recalled(recalls) else {
             continue;
         };
-        if let Some(row) = rewrite(db, (tenant, &row.id), |row| row.cancel(cause)).await? {
-            broker.queue.changed(&row);
-        }
+        amend(broker, (tenant, &row.id), |row| row.cancel(cause)).await?;
     }
     Ok(())
 }
@@ -84,9 +82,7 @@ pub(super) async fn cancel_halted(broker: &Broker, tenant: &TenantId) -> Result<
         .filter(Column::CreatedAt.lt(before));
     for job in live.all(db.reader()).await? {
         let cancel = |job: &mut Row| halted(&head, job).is_some_and(|cause| job.cancel(cause));
-        if let Some(row) = rewrite(db, (tenant, &job.id), cancel).await? {
-            broker.queue.changed(&row);
-        }
+        amend(broker, (tenant, &job.id), cancel).await?;
     }
     Ok(())
 }
@@ -113,9 +109,7 @@ pub(super) async fn cancel_revoked(broker: &Broker, tenant: &TenantId) -> Result
     let waiting = waiting.all(db.reader()).await?;
     for (row, cause) in of_revoked_tokens(db.reader(), tenant, &waiting).await? {
         let cancel = |row: &mut Row| NOT_STARTED.contains(&row.state) && row.cancel(cause);
-        if let Some(row) = rewrite(db, (tenant, &row.id), cancel).await? {
-            broker.queue.changed(&row);
-        }
+        amend(broker, (tenant, &row.id), cancel).await?;
     }
     Ok(())
 }

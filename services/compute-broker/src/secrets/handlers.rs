@@ -1,14 +1,12 @@
 //! Setting, listing and removing secrets.
 
 use actix_web::{
-    HttpResponse, delete, get,
-    http::StatusCode,
-    put,
+    HttpResponse, delete, get, put,
     web::{Data, Json, Path},
 };
 use sea_orm::{ModelTrait, QueryOrder};
 use serde_json::json;
-use skillyard_api::{SecretGrant, SecretInfo, SecretList, SetSecret, code};
+use skillyard_api::{SecretGrant, SecretInfo, SecretList, SetSecret};
 use skillyard_db::{Text, upsert};
 use skillyard_domain::{Event, ProjectId, ScopeId};
 use skillyard_platform::{
@@ -53,11 +51,9 @@ pub(super) async fn set_secret(
     let all = all.all(write.connection()).await?;
     let before = all.iter().find(|secret| secret.name == *name);
     if before.is_none() && all.len() >= MAX_SECRETS {
-        return Err(ApiError::new(
-            StatusCode::CONFLICT,
-            code::QUOTA_EXCEEDED,
-            format_args!("a project may have {MAX_SECRETS} secrets; remove one first"),
-        ));
+        return Err(ApiError::too_many(format_args!(
+            "a project may have {MAX_SECRETS} secrets; remove one first"
+        )));
     }
     let sealed_value = sealed_value
         .or_else(|| before.map(|secret| secret.sealed_value.clone()))

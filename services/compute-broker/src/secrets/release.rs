@@ -7,7 +7,7 @@ use sea_orm::ConnectionTrait;
 use secrecy::SecretString;
 use serde::{Deserialize, Serialize};
 use skillyard_api::{Bundled, SecretGrant, SubmitJob};
-use skillyard_db::{DbErr, find_users};
+use skillyard_db::{DbErr, find_user};
 use skillyard_domain::{
     ProjectId, Role, Scope, TenantId, UserId,
     policy::{Action, Denial, Verdict, decide},
@@ -193,9 +193,9 @@ async fn administers(
     project: &ProjectId,
     user: &UserId,
 ) -> Result<bool, DbErr> {
-    let found = find_users(db, tenant, Some(std::slice::from_ref(user))).await?;
-    let mut users = found.iter().filter(|user| !user.disabled);
-    Ok(users.any(|user| user.admin || user.roles.get(project) == Some(&Role::Admin)))
+    let found = find_user(db, tenant, user).await?;
+    let enabled = found.filter(|user| !user.disabled);
+    Ok(enabled.is_some_and(|user| user.admin || user.roles.get(project) == Some(&Role::Admin)))
 }
 
 fn withheld(message: impl std::fmt::Display) -> ApiError {

@@ -1,14 +1,13 @@
 //! Publishing the files that were uploaded, by the way of every other write.
 
 use actix_web::{
-    http::StatusCode,
     post,
     web::{self, Data, Json},
 };
 use bytes::Bytes;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use skillyard_api::{State, Terms, code};
+use skillyard_api::{State, Terms};
 use skillyard_domain::ItemName;
 use skillyard_platform::{ApiError, Authorized, rights::Contribute};
 use skillyard_skill::{DOCUMENT, Limits, Package, Refusal, intake};
@@ -26,7 +25,7 @@ use crate::{
     checks::{Checked, inspect},
     error::{Error, Result},
     lookup::Located,
-    routes::put::{rules, storing, the_one},
+    one_skill::{rules, storing, the_one},
     scanning::Waivers,
 };
 
@@ -183,8 +182,7 @@ async fn base_of(
         return Ok((same.map(|at| copies.swap_remove(at)), seen));
     };
     let generation = live.live.generation;
-    let conflict =
-        |message| Err(ApiError::new(StatusCode::CONFLICT, code::CONFLICT, message).into());
+    let conflict = |message| Err(ApiError::conflict(message).into());
     match same {
         // What is live already, as when a request is retried, conflicts with nothing.
         Some(0) => Ok((copies.into_iter().next(), generation)),

@@ -4,7 +4,7 @@
 use std::collections::HashMap;
 
 use bytes::Bytes;
-use sea_orm::{DeleteMany, QuerySelect, entity::prelude::*};
+use sea_orm::{QuerySelect, entity::prelude::*};
 use skillyard_blobs::BlobError;
 use skillyard_db::{TenantTable, Text, entities::lease, insert_new, new_id};
 use skillyard_domain::{ScopeId, TenantId, UserId};
@@ -46,8 +46,8 @@ pub(super) async fn put(
     let write = proof.write().await?;
     let db = write.connection();
     let expired = Column::ExpiresAt.lte(write.at());
-    removal(tenant).filter(expired).exec(db).await?;
-    lease_removal(tenant)
+    Entity::delete_in(tenant).filter(expired).exec(db).await?;
+    lease::Entity::delete_in(tenant)
         .filter(lease::Column::Id.starts_with(ID_PREFIX))
         .filter(lease::Column::ExpiresAt.lte(write.at()))
         .exec(db)
@@ -118,31 +118,22 @@ pub(super) async fn spend(
         .await?;
     rows.retain(|row| sizes.get(row.id.as_str()) == Some(&(row.size as u64)));
     let found = || rows.iter().map(|row| row.id.as_str());
-    removal(tenant)
+    Entity::delete_in(tenant)
         .filter(own)
         .filter(Column::Spent.eq(true))
         .filter(Column::Id.is_not_in(found()))
         .exec(db)
         .await?;
-    Entity::update_many()
+    Entity::update_in(tenant)
         .col_expr(Column::Spent, true.into())
-        .filter(Column::Tenant.eq(tenant.as_str()))
         .filter(Column::Id.is_in(found()))
         .exec(db)
         .await?;
-    let leases = lease_removal(tenant).filter(lease::Column::Id.is_in(found()));
+    let leases = lease::Entity::delete_in(tenant).filter(lease::Column::Id.is_in(found()));
     leases.exec(db).await?;
     write.commit().await?;
     Ok(rows
         .into_iter()
         .map(|it| (it.id, it.bytes.into()))
         .collect())
-}
-
-fn removal(tenant: &TenantId) -> DeleteMany<Entity> {
-    Entity::delete_many().filter(Column::Tenant.eq(tenant.as_str()))
-}
-
-fn lease_removal(tenant: &TenantId) -> DeleteMany<lease::Entity> {
-    lease::Entity::delete_many().filter(lease::Column::Tenant.eq(tenant.as_str()))
 }

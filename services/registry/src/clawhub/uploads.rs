@@ -11,7 +11,7 @@ use skillyard_skill::Digest;
 use utoipa::{IntoParams, ToSchema};
 
 use super::staged;
-use crate::{Registry, error::Result, routes::put::receive, scanning::Waivers};
+use crate::{Registry, error::Result, one_skill::receive, scanning::Waivers};
 
 #[derive(Deserialize, ToSchema)]
 #[schema(as = ClawHubUpload)]
@@ -34,7 +34,7 @@ pub(super) async fn clawhub_upload_url(
 ) -> Result<Json<Value>> {
     let sizes = [(file.path.as_str(), file.size)];
     registry.limits.check_sizes(sizes.into_iter())?;
-    let base = platform.public_url.as_str().trim_end_matches('/');
+    let base = platform.public_base();
     let (folder, _) = request.path().rsplit_once('/').unwrap_or_default();
     Ok(Json(json!({
         "uploadUrl": format!("{base}{folder}/uploads?sha256={}", file.sha256),

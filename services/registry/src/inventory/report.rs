@@ -157,9 +157,7 @@ async fn visible_versions(
     let is_visible = |row: &version::Model| {
         proof.may(Action::Read(&row.scope))
             && proof.actor.bounds.admits_skill(&row.key)
-            && (row.last_active.is_some()
-                || row.senders.contains(proof.user())
-                || proof.may(Action::Oversee(&row.scope)))
+            && !row.is_hidden_from(&proof.actor)
     };
     let held = rows.into_iter().filter(is_visible).map(|row| Holding {
         scope: row.scope.0,

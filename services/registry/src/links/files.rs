@@ -2,15 +2,13 @@
 
 use actix_web::{
     HttpRequest, HttpResponse, get,
-    http::StatusCode,
     web::{Data, Path},
 };
 use serde::Serialize;
-use skillyard_api::code;
 use skillyard_platform::{ApiError, LinkUse, Platform};
 use skillyard_skill::DOCUMENT;
 
-use super::visit::{Visit, absent};
+use super::visit::Visit;
 use crate::{Registry, error::Result, lookup::Located};
 
 /// A skill may have a file of the first name, which then wins. None can have one of the second.
@@ -81,7 +79,7 @@ pub(super) async fn link_skill_file(
     if listing.skills.is_empty() {
         let message =
             "a JSON index cannot list this skill, since a path in it has `#`, `%` or `..`";
-        return Err(ApiError::new(StatusCode::CONFLICT, code::CONFLICT, message).into());
+        return Err(ApiError::conflict(message).into());
     }
     visit.answer_json(&listing)
 }
@@ -93,7 +91,7 @@ async fn file(
     path: &str,
 ) -> Result<HttpResponse> {
     let entry = skill.content().files.get(path);
-    let entry = entry.ok_or_else(|| absent("that skill has no such file"))?;
+    let entry = entry.ok_or_else(|| ApiError::not_found("that skill has no such file"))?;
     let stored = registry.file(&visit.proof, entry).await?;
     (registry.inventory).note(&visit.proof, &skill.scope, &skill.live);
     let strict = (path == DOCUMENT).then(|| skill.strict_document(&stored));

@@ -4,16 +4,13 @@ use std::{collections::HashMap, sync::Arc};
 
 use actix_web::{
     HttpResponse, delete, get,
-    http::{
-        StatusCode,
-        header::{CacheControl, CacheDirective},
-    },
+    http::header::{CacheControl, CacheDirective},
     post,
     web::{Data, Json, Path, Query},
 };
-use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, QueryFilter};
+use sea_orm::{ColumnTrait, ConnectionTrait, QueryFilter};
 use secrecy::{ExposeSecret, SecretString};
-use skillyard_api::{CreatedLink, LinkInfo, LinkList, NewLink, code};
+use skillyard_api::{CreatedLink, LinkInfo, LinkList, NewLink};
 use skillyard_db::{
     TenantTable, Text, Write, entities::token, find_in, insert_new, new_id, now, upsert,
 };
@@ -132,10 +129,7 @@ pub(super) async fn revoke_link(
     id: Path<String>,
 ) -> ApiResult<HttpResponse> {
     // The caller may have given the secret itself, so it is not repeated.
-    let absent = || {
-        let message = "there is no link with that id";
-        ApiError::new(StatusCode::NOT_FOUND, code::NOT_FOUND, message)
-    };
+    let absent = || ApiError::not_found("there is no link with that id");
     let id: RowId = id.parse().map_err(|_| absent())?;
     let row = Entity::of(proof.tenant()).filter(Column::Id.eq(id.as_str()));
     let row = row.one(proof.reader()).await?;
@@ -208,14 +202,11 @@ async fn make_room(write: &Write, scope: &ScopeId) -> ApiResult<()> {
     let rows = Entity::of(tenant).filter(of_scope.clone()).all(db).await?;
     let links = in_force(db, tenant, rows).await?;
     if links.len() >= MAX_LINKS_PER_SCOPE {
-        return Err(ApiError::new(
-            StatusCode::CONFLICT,
-            code::QUOTA_EXCEEDED,
-            format_args!("a scope may have {MAX_LINKS_PER_SCOPE} links; revoke one first"),
-        ));
+        return Err(ApiError::too_many(format_args!(
+            "a scope may have {MAX_LINKS_PER_SCOPE} links; revoke one first"
+        )));
     }
-    Entity::delete_many()
-        .filter(Column::Tenant.eq(tenant.as_str()))
+    Entity::delete_in(tenant)
         .filter(of_scope)
         .filter(Column::Id.is_not_in(links.into_iter().map(|link| link.token.id)))
         .exec(db)

@@ -9,7 +9,7 @@ use bytes::Bytes;
 use sea_orm::{ColumnTrait, QueryFilter};
 use secrecy::SecretString;
 use serde::Serialize;
-use skillyard_api::{Viewpoint, code};
+use skillyard_api::Viewpoint;
 use skillyard_catalog::{Entry, View};
 use skillyard_db::TenantTable;
 use skillyard_domain::{Channel, ItemName, Level, Names};
@@ -56,9 +56,10 @@ impl Visit {
         let (secret, only) = address.split_once('/').unzip();
         let Some(proof) = holder(&platform, &secret.unwrap_or(address).into()).await? else {
             note_failed_sign_in(request);
-            return Err(
-                absent("there is no such link; it may have expired or been revoked").into(),
-            );
+            return Err(ApiError::not_found(
+                "there is no such link; it may have expired or been revoked",
+            )
+            .into());
         };
         platform.admit_link(&proof, purpose)?;
 
@@ -146,11 +147,7 @@ async fn holder(platform: &Platform, secret: &SecretString) -> ApiResult<Option<
     }
 }
 
+/// Like every refusal here, it repeats no part of the address.
 fn not_offered() -> ApiError {
-    absent("this link offers nothing by that name")
-}
-
-/// It repeats no part of the address.
-pub(super) fn absent(message: &'static str) -> ApiError {
-    ApiError::new(StatusCode::NOT_FOUND, code::NOT_FOUND, message)
+    ApiError::not_found("this link offers nothing by that name")
 }

@@ -22,10 +22,6 @@ pub(super) struct Whose {
     tenant: Option<TenantId>,
 }
 
-fn base(platform: &Platform) -> &str {
-    platform.public_url.as_str().trim_end_matches('/')
-}
-
 /// The refusal, which if it is for want of a token points at the metadata.
 pub(super) fn challenge(
     error: ApiError,
@@ -41,7 +37,7 @@ pub(super) fn challenge(
         .unwrap_or_default();
     let challenge = format!(
         "Bearer resource_metadata=\"{}/.well-known/oauth-protected-resource/mcp{query}\"",
-        base(platform)
+        platform.public_base()
     );
     if response.status() == StatusCode::UNAUTHORIZED
         && let Ok(challenge) = HeaderValue::try_from(challenge)
@@ -58,7 +54,7 @@ pub(super) async fn describe_mcp_resource(
     platform: Data<Platform>,
     whose: Query<Whose>,
 ) -> Json<Value> {
-    let (base, tenant) = (base(&platform), whose.0.tenant.unwrap_or_default());
+    let (base, tenant) = (platform.public_base(), whose.0.tenant.unwrap_or_default());
     Json(json!({
         "resource": format!("{base}/mcp"),
         "resource_name": "Skillyard",
@@ -74,7 +70,7 @@ pub(super) async fn describe_sign_in_server(
     platform: Data<Platform>,
     tenant: Path<TenantId>,
 ) -> Json<Value> {
-    let issuer = format!("{}/auth/{tenant}", base(&platform));
+    let issuer = format!("{}/auth/{tenant}", platform.public_base());
     Json(json!({
         "issuer": issuer,
         "device_authorization_endpoint": format!("{issuer}/device"),

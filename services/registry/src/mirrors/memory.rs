@@ -82,9 +82,8 @@ impl Memory {
     }
 
     pub async fn erase(db: &impl ConnectionTrait, mirror: &table::Model) -> Result<(), DbErr> {
-        let delete = Entity::delete_many()
-            .filter(Column::Tenant.eq(mirror.tenant.as_str()))
-            .filter(Column::Mirror.eq(mirror.id.as_str()));
+        let delete =
+            Entity::delete_in(&mirror.tenant).filter(Column::Mirror.eq(mirror.id.as_str()));
         delete.exec(db).await.map(drop)
     }
 }

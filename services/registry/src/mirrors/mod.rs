@@ -9,16 +9,17 @@ mod memory;
 mod patterns;
 mod peer;
 mod proposals;
+mod report;
 mod routes;
 mod scheduler;
 mod sources;
 mod sync;
 mod table;
 
+pub(crate) use report::recalled_upstream;
 pub(crate) use routes::routes;
 pub(crate) use scheduler::start;
 use skillyard_skill::{Limits, intake};
-pub(crate) use sync::recalled_upstream;
 use tokio::sync::Notify;
 use url::Url;
 

@@ -11,7 +11,7 @@ use actix_web::{
 use sea_orm::{ColumnTrait, ConnectionTrait, ModelTrait, PaginatorTrait, QueryFilter, QueryOrder};
 use serde::Deserialize;
 use serde_json::json;
-use skillyard_api::{MirrorInfo, MirrorList, SetMirror, code};
+use skillyard_api::{MirrorInfo, MirrorList, SetMirror};
 use skillyard_db::{TenantTable, upsert};
 use skillyard_domain::{Event, MirrorId, TenantId};
 use skillyard_platform::{
@@ -85,11 +85,9 @@ async fn set_mirror(
     let old = find_locked(write.connection(), tenant, &id).await?;
     if old.is_none() {
         if Entity::of(tenant).count(write.connection()).await? >= MAX_MIRRORS {
-            return Err(ApiError::new(
-                StatusCode::CONFLICT,
-                code::QUOTA_EXCEEDED,
-                format_args!("a tenant may have {MAX_MIRRORS} mirrors; remove one first"),
-            ));
+            return Err(ApiError::too_many(format_args!(
+                "a tenant may have {MAX_MIRRORS} mirrors; remove one first"
+            )));
         }
         write.append(Event::MirrorCreated { mirror: id.clone() });
     }

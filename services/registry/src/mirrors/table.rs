@@ -2,7 +2,7 @@
 
 use sea_orm::{UpdateMany, entity::prelude::*};
 use skillyard_api::{MirrorInfo, MirrorRules, SyncReport};
-use skillyard_db::{Json, Text, now, tenant_table};
+use skillyard_db::{Json, TenantTable, Text, now, tenant_table};
 use skillyard_domain::{MirrorId, ScopeId, TenantId};
 use skillyard_signing::Fingerprint;
 
@@ -48,9 +48,8 @@ impl Model {
 
     /// Sets the given columns of this row, if it still exists.
     pub fn update(&self, columns: ActiveModel) -> UpdateMany<Entity> {
-        Entity::update_many()
+        Entity::update_in(&self.tenant)
             .set(columns)
-            .filter(Column::Tenant.eq(self.tenant.as_str()))
             .filter(Column::Id.eq(self.id.as_str()))
     }
 

@@ -11,7 +11,7 @@ use sea_orm::{
     sea_query::{Expr, ExprTrait},
 };
 use skillyard_api::{ReportOutcome, ReportedOutcome, RunOutcome, Viewpoint};
-use skillyard_db::{DbErr, DbTransaction, Text, insert_new, new_id, now};
+use skillyard_db::{DbErr, DbTransaction, TenantTable, Text, insert_new, new_id, now};
 use skillyard_domain::{VersionRef, policy::Denial};
 use skillyard_platform::{
     ApiError, Authorized, Caller,
@@ -102,7 +102,7 @@ fn checked_note(note: String) -> Result<String> {
 
 /// In the database, so that the limit holds across replicas and across a user's tokens.
 async fn charge(db: &DbTransaction, caller: &Caller) -> Result<()> {
-    use reporter::Column::{Minute, Reporter, Reports, Tenant};
+    use reporter::Column::{Minute, Reporter, Reports};
 
     let at = now();
     let minute = at / MINUTE_MILLIS;
@@ -114,10 +114,9 @@ async fn charge(db: &DbTransaction, caller: &Caller) -> Result<()> {
     };
     insert_new(db, [first]).await?;
     let reports = Expr::case(Minute.eq(minute), Expr::col(Reports).add(1)).finally(1);
-    let charged = reporter::Entity::update_many()
+    let charged = reporter::Entity::update_in(caller.tenant())
         .col_expr(Reports, reports.into())
         .col_expr(Minute, minute.into())
-        .filter(Tenant.eq(caller.tenant().as_str()))
         .filter(Reporter.eq(caller.user().as_str()))
         .filter(Minute.ne(minute).or(Reports.lt(REPORTS_A_MINUTE)))
         .exec(db)
@@ -131,16 +130,15 @@ async fn charge(db: &DbTransaction, caller: &Caller) -> Result<()> {
 }
 
 async fn add(db: &DbTransaction, to: &count::Model, outcome: RunOutcome) -> Result<(), DbErr> {
-    use count::Column::{Failures, Key, Scope, Successes, Tenant, VersionId};
+    use count::Column::{Failures, Key, Scope, Successes, VersionId};
 
     let column = match outcome {
         RunOutcome::Success => Successes,
         RunOutcome::Failure => Failures,
     };
     insert_new(db, [to.clone()]).await?;
-    count::Entity::update_many()
+    count::Entity::update_in(&to.tenant)
         .col_expr(column, Expr::col(column).add(1))
-        .filter(Tenant.eq(to.tenant.as_str()))
         .filter(Scope.eq(to.scope.to_string()))
         .filter(Key.eq(&to.key))
         .filter(VersionId.eq(to.version_id.to_string()))

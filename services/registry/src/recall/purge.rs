@@ -3,8 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use sea_orm::{
-    ColumnTrait, Condition, ConnectionTrait, EntityTrait, ModelTrait, QueryFilter, QueryOrder,
-    QuerySelect,
+    ColumnTrait, Condition, ConnectionTrait, ModelTrait, QueryFilter, QueryOrder, QuerySelect,
     sea_query::{Expr, ExprTrait, Query},
 };
 use skillyard_api::{NewPurge, PurgeReport, PurgeState, Sharer};
@@ -194,8 +193,7 @@ async fn drop_staged(write: &Write, erased: &[FileEntry]) -> Result<()> {
         .add(staged::Column::Spent.eq(true))
         .add(staged::Column::ExpiresAt.lte(write.at()))
         .add(staged::Column::Size.is_in(sizes));
-    staged::Entity::delete_many()
-        .filter(staged::Column::Tenant.eq(write.tenant().as_str()))
+    staged::Entity::delete_in(write.tenant())
         .filter(may_be_a_copy)
         .exec(write.connection())
         .await?;

@@ -78,14 +78,11 @@ pub(crate) async fn require_readable(proof: &Authorized<impl Right>, id: Version
         .iter()
         .filter(|row| proof.may(Action::Read(&row.scope)))
     {
-        let is_seen = row.last_active.is_some()
-            || row.senders.contains(proof.user())
-            || proof.may(Action::Oversee(&row.scope));
         match recalls.get(&row.scope, id) {
             Some(recall) if !may_investigate(&proof.actor, &row.scope, recall) => {
                 refusing = Some(recall);
             }
-            _ if is_seen => return Ok(()),
+            _ if !row.is_hidden_from(&proof.actor) => return Ok(()),
             _ => {}
         }
     }

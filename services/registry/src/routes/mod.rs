@@ -5,7 +5,7 @@ mod lifecycle;
 mod promotions;
 mod proposals;
 mod pushes;
-pub(crate) mod put;
+mod put;
 mod read;
 mod review_queue;
 mod tenant;

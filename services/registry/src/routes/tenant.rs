@@ -10,9 +10,9 @@ use skillyard_db::{
     entities::{quota, rules},
     find_rules, upsert,
 };
-use skillyard_domain::{Channel, Event, Origin, Rules, TenantId};
+use skillyard_domain::{Event, Rules, TenantId};
 use skillyard_platform::{
-    ApiError, Authorized,
+    Authorized,
     rights::{AdministerTenant, Operate, OverseeTenant, SignedIn},
 };
 
@@ -71,21 +71,7 @@ pub(super) async fn set_quota(
     tenant: Path<TenantId>,
     body: Json<SetQuota>,
 ) -> Result<Json<Quota>> {
-    proof
-        .db()
-        .head(&tenant)
-        .await?
-        .ok_or_else(|| ApiError::no_such("tenant", &*tenant))?;
-    let mut write = proof
-        .db()
-        .write(
-            &tenant,
-            Origin {
-                channel: Channel::Operator,
-                ..proof.origin()
-            },
-        )
-        .await?;
+    let mut write = proof.write_in(&tenant).await?;
     let stored = |limit: Option<u64>| limit.map(|limit| limit.try_into().unwrap_or(i64::MAX));
     let row = quota::Model {
         max_bytes: stored(body.max_bytes),

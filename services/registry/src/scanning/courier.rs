@@ -131,13 +131,12 @@ async fn postpone(
     wait: Timestamp,
 ) -> Result<bool, DbErr> {
     let seen = row.due_at.replace(now() + wait);
-    let update = scan::Entity::update_many()
+    let update = scan::Entity::update_in(&row.tenant)
         .set(scan::ActiveModel {
             due_at: Set(row.due_at),
             state: Set(row.state.clone()),
             ..Default::default()
         })
-        .filter(scan::Column::Tenant.eq(row.tenant.as_str()))
         .filter(scan::Column::VersionId.eq(row.version_id.to_string()))
         .filter(scan::Column::DueAt.eq(seen));
     Ok(update

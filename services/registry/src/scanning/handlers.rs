@@ -4,7 +4,7 @@ use actix_web::{
     HttpResponse, delete, get, post, put,
     web::{Data, Json},
 };
-use sea_orm::{ColumnTrait, EntityTrait, ModelTrait, PaginatorTrait, QueryFilter, QueryOrder};
+use sea_orm::{ColumnTrait, ModelTrait, PaginatorTrait, QueryFilter, QueryOrder};
 use skillyard_api::{CreatedScanner, NewScanner, Scan, ScanOverride, ScanState, ScannerStatus};
 use skillyard_db::{TenantTable, Text, Write, entities::proposal, insert_new, new_id, upsert};
 use skillyard_domain::{Change, ProposalState};
@@ -94,8 +94,7 @@ pub(super) async fn remove_scanner(proof: Authorized<AdministerTenant>) -> ApiRe
 async fn clear(write: &mut Write) -> ApiResult<()> {
     let (db, tenant) = (write.connection(), write.tenant());
     if let Some(row) = scanner::Entity::of(tenant).one(db).await? {
-        let scans = scan::Entity::delete_many().filter(scan::Column::Tenant.eq(tenant.as_str()));
-        scans.exec(db).await?;
+        scan::Entity::delete_in(tenant).exec(db).await?;
         let event = changed("scanner", &row.id, None);
         row.delete(db).await?;
         write.append(event);

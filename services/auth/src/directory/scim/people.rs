@@ -2,8 +2,8 @@
 //! can disable anyone.
 
 use sea_orm::{
-    ColumnTrait, Condition, ConnectionTrait, EntityTrait, PaginatorTrait, QueryFilter, QueryOrder,
-    QuerySelect, QueryTrait, Select, sea_query::SelectStatement,
+    ColumnTrait, Condition, ConnectionTrait, PaginatorTrait, QueryFilter, QueryOrder, QuerySelect,
+    QueryTrait, Select, sea_query::SelectStatement,
 };
 use serde_json::json;
 use skillyard_api::UserChange;
@@ -206,9 +206,8 @@ async fn claim_names(write: &Write, link: &link::Model) -> ApiResult<()> {
     ];
     for (column, key) in keys {
         let Some(key) = key else { continue };
-        link::Entity::update_many()
+        link::Entity::update_in(write.tenant())
             .col_expr(column, None::<String>.into())
-            .filter(link::Column::Tenant.eq(write.tenant().as_str()))
             .filter(link::Column::Deleted.eq(true))
             .filter(column.eq(key))
             .exec(write.connection())

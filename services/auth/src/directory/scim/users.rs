@@ -139,6 +139,6 @@ fn resource(platform: &Platform, person: &Person) -> Value {
 }
 
 fn location(platform: &Platform, person: &Person) -> String {
-    let base = platform.public_url.as_str().trim_end_matches('/');
+    let base = platform.public_base();
     format!("{base}{BASE}/Users/{}", *person.user.id)
 }

@@ -60,8 +60,7 @@ async fn create_confirmation(
     proposals::pin(&Relay::acting_as(&platform, &proof).await?, &mut request).await?;
 
     let write = proof.write().await?;
-    confirmation::Entity::delete_many()
-        .filter(Column::Tenant.eq(tenant.as_str()))
+    confirmation::Entity::delete_in(tenant)
         .filter(Column::ExpiresAt.lt(now() - millis(KEPT)))
         .exec(write.connection())
         .await?;

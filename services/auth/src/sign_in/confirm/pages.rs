@@ -1,14 +1,11 @@
 //! The page that shows a request to its person, and what their answer does.
 
 use actix_web::{
-    HttpRequest, get,
-    http::StatusCode,
-    post, rt,
+    HttpRequest, get, post, rt,
     web::{Data, Form, Path},
 };
 use askama::Template;
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
-use skillyard_api::code;
 use skillyard_db::{TenantTable, now};
 use skillyard_domain::{Channel, RowId, TenantId};
 use skillyard_page::{Session, Shown, in_force};
@@ -112,12 +109,11 @@ async fn carry_out(
     claim(&platform, &tenant, &id, true).await?;
     let mut answer = relay.send(&request).await;
     let secrets = answer.take_secrets();
-    let stored = Entity::update_many()
+    let stored = Entity::update_in(&tenant)
         .col_expr(
             Column::SealedAnswer,
             answer.seal(&platform, &tenant)?.into(),
         )
-        .filter(Column::Tenant.eq(tenant.as_str()))
         .filter(Column::Id.eq(id.as_str()))
         .exec(platform.db.writer());
     // The page is still owed to the person: it may hold the only copy of a secret.
@@ -168,9 +164,5 @@ async fn claim(
 }
 
 fn over() -> ApiError {
-    ApiError::new(
-        StatusCode::CONFLICT,
-        code::CONFLICT,
-        "this request was decided already, or has expired",
-    )
+    ApiError::conflict("this request was decided already, or has expired")
 }

@@ -5,7 +5,7 @@ pub(super) mod mask;
 
 use bytes::Bytes;
 use futures_util::{StreamExt, TryStreamExt, stream};
-use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect, Select};
+use sea_orm::{ColumnTrait, QueryFilter, QueryOrder, QuerySelect, Select};
 use secrecy::ExposeSecret;
 use skillyard_db::{TenantTable, Text, insert_new};
 
@@ -94,8 +94,7 @@ impl JobFiles {
             let (row, seconds) = (owner.new_row(Kind::Log, ""), files.settings.job_retention_s);
             files.write(row, bytes.boxed(), seconds).await?;
         }
-        piece::Entity::delete_many()
-            .filter(Column::Tenant.eq(owner.tenant.as_str()))
+        piece::Entity::delete_in(&owner.tenant)
             .filter(Column::Job.eq(owner.id.as_str()))
             .exec(files.db.writer())
             .await?;

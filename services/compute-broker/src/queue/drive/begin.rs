@@ -1,7 +1,7 @@
 //! Laying a job out, and handing it to its provider.
 
 use secrecy::{ExposeSecret, SecretString};
-use skillyard_db::{TenantTable, entities::tenant, find_users, now};
+use skillyard_db::{TenantTable, entities::tenant, find_user, now};
 use skillyard_domain::{JobState, Role};
 use skillyard_platform::{ApiError, ApiResult};
 
@@ -75,8 +75,7 @@ impl Driver<'_> {
         if let Some(cause) = head.and_then(|head| halted(&head, row)) {
             return Ok(Some(cause));
         }
-        let submitter = std::slice::from_ref(&*row.submitted_by);
-        let user = find_users(db, &row.tenant, Some(submitter)).await?.pop();
+        let user = find_user(db, &row.tenant, &row.submitted_by).await?;
         let is_member = user.is_some_and(|user| {
             !user.disabled && (user.admin || user.roles.get(&row.project) >= Some(&Role::Member))
         });

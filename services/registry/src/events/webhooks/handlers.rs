@@ -3,9 +3,7 @@
 use std::collections::BTreeSet;
 
 use actix_web::{
-    HttpResponse, delete, get,
-    http::StatusCode,
-    post,
+    HttpResponse, delete, get, post,
     web::{Data, Json, Path},
 };
 use sea_orm::{
@@ -14,7 +12,7 @@ use sea_orm::{
 use serde_json::json;
 use skillyard_api::{
     CreatedWebhook, NewWebhook, NoticeKind, WebhookFormat, WebhookInfo, WebhookList, WebhookState,
-    WebhookTest, code,
+    WebhookTest,
 };
 use skillyard_db::{TenantTable, Text, insert_new, log, new_id};
 use skillyard_domain::{Event, RowId, TenantId};
@@ -68,11 +66,9 @@ pub(super) async fn create_webhook(
         .await?
         >= MAX_WEBHOOKS
     {
-        return Err(ApiError::new(
-            StatusCode::CONFLICT,
-            code::QUOTA_EXCEEDED,
-            format_args!("a tenant may have {MAX_WEBHOOKS} webhooks; remove one first"),
-        ));
+        return Err(ApiError::too_many(format_args!(
+            "a tenant may have {MAX_WEBHOOKS} webhooks; remove one first"
+        )));
     }
     let hook = webhook::Model {
         tenant: Text(tenant.clone()),

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use sea_orm::{UpdateMany, entity::prelude::*};
 use skillyard_api::{Notice, NoticeKind, WebhookFormat, WebhookState};
-use skillyard_db::{Json, Text, tenant_table};
+use skillyard_db::{Json, TenantTable, Text, tenant_table};
 use skillyard_domain::{Record, Scope, TenantId, UserId};
 
 use crate::events::notice::{Audience, notice};
@@ -63,9 +63,8 @@ impl Model {
 
     /// Sets the given columns of this row, if it still exists.
     pub fn update(&self, columns: ActiveModel) -> UpdateMany<Entity> {
-        Entity::update_many()
+        Entity::update_in(&self.tenant)
             .set(columns)
-            .filter(Column::Tenant.eq(self.tenant.as_str()))
             .filter(Column::Id.eq(&self.id))
     }
 }

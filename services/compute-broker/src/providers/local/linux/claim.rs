@@ -41,9 +41,8 @@ pub(super) async fn take(db: &Db, task: &Task, host: &str, boot: &str) -> Result
     if insert_new(db.writer(), [claim]).await? == 1 {
         return Ok(true);
     }
-    let renewed = Entity::update_many()
+    let renewed = Entity::update_in(&task.tenant)
         .col_expr(Column::ClaimedAt, now().into())
-        .filter(Column::Tenant.eq(task.tenant.as_str()))
         .filter(Column::Job.eq(task.id.as_str()))
         .filter(Column::Host.eq(host))
         .filter(Column::Boot.eq(boot))
