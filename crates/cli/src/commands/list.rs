@@ -4,12 +4,14 @@ use std::collections::HashSet;
 
 use anyhow::Result;
 use skillyard_api::{ListFilter, Standing, Summary};
+use skillyard_client::Client;
 use skillyard_domain::ItemName;
 
 use crate::{
     Exit,
     context::Context,
     error::Advise,
+    printer::Printer,
     render,
     spec::ViewArgs,
     target::SEE_PROJECTS,
@@ -42,10 +44,8 @@ pub(crate) async fn run(args: Args, ctx: &Context) -> Result<Exit> {
         members: true,
         hidden: args.hidden || args.view.scope.scope.is_some(),
     };
-    let list = client
-        .view(&args.view.viewpoint(ctx)?, &filter)
-        .await
-        .if_missing(SEE_PROJECTS)?;
+    let from = args.view.viewpoint(ctx)?;
+    let list = client.view(&from, &filter).await.if_missing(SEE_PROJECTS)?;
 
     let collections = if collection.is_some() {
         &[][..]
@@ -87,7 +87,24 @@ pub(crate) async fn run(args: Args, ctx: &Context) -> Result<Exit> {
         ctx.printer
             .hint("Add `--collection ID` or `--all` to list the skills in collections");
     }
+    if from.project.is_none() && from.agent.is_none() && from.scope.is_none() {
+        point_to_projects(client, &ctx.printer).await;
+    }
     Ok(Exit::Success)
+}
+
+/// Without it, a skill that was just pushed to a project seems to be lost.
+async fn point_to_projects(client: &Client, printer: &Printer) {
+    // The list is whole without the hint, so a failure here is not the command's.
+    if !printer.is_json()
+        && let Ok(list) = client.projects().await
+        && !list.projects.is_empty()
+    {
+        let ids = some_of(list.projects.iter().map(|project| &project.id));
+        printer.hint(format_args!(
+            "Add `--project ID` to see a project's skills; yours: {ids}"
+        ));
+    }
 }
 
 fn row(summary: &Summary, description: &str) -> [String; 4] {

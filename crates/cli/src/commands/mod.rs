@@ -73,10 +73,19 @@ mod whoami;
 
 use crate::{Exit, context::Context};
 
+/// It ends the help, which is too long to find the first steps in.
+const FIRST_STEPS: &str = "\
+First steps:
+  skillyard new NAME         Start a skill
+  skillyard push NAME        Publish it
+  skillyard install NAME     Give it to an agent
+  skillyard proposal list    See what waits for approval
+  skillyard COMMAND --help   See a command's options";
+
 // The arguments are opaque to the binary, which only hands a command back to `run`.
 #[expect(private_interfaces)]
 #[derive(clap::Subcommand, strum::IntoStaticStr)]
-#[command(about = None, long_about = None)]
+#[command(about = None, long_about = None, after_help = FIRST_STEPS)]
 #[strum(prefix = "skillyard ", serialize_all = "kebab-case")]
 pub enum Command {
     /// Sign in to a registry, and save the login
@@ -155,6 +164,8 @@ pub enum Command {
     Delete(delete::Args),
     /// Point a tag at a version, or remove it
     Tag(tag::Args),
+    /// Copy an exact version to another scope
+    Promote(promote::Args),
     /// Follow sources outside the registry, with review
     Mirror(mirror::Args),
     /// Waive findings, and set up the tenant's own scanner
@@ -173,7 +184,7 @@ pub enum Command {
     Export(export::Args),
     /// Read an export, or an OpenAI4S data folder
     Import(import::Args),
-    /// Review the changes that wait for an administrator
+    /// Review, approve or reject the changes that wait for an administrator
     #[command(subcommand)]
     Proposal(proposal::Command),
     /// Create and list projects
@@ -191,8 +202,6 @@ pub enum Command {
     /// Create, suspend and erase tenants, as the operator
     #[command(subcommand)]
     Tenant(tenant::Command),
-    /// Copy an exact version to another scope
-    Promote(promote::Args),
     /// Create and list agents that have skills of their own
     #[command(subcommand)]
     Agent(agent::Command),

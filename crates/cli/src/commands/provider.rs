@@ -94,7 +94,7 @@ struct Named {
 
 #[derive(Debug, clap::Args)]
 struct InProject {
-    /// The project [default: the one that you write to]
+    /// The project [default: that of the default scope, else your only one]
     #[arg(long, value_name = "ID")]
     project: Option<ProjectId>,
 }

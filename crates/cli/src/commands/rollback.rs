@@ -1,6 +1,7 @@
 //! `skillyard rollback`
 
 use anyhow::Result;
+use skillyard_api::State;
 use skillyard_domain::VersionRef;
 
 use crate::{
@@ -63,5 +64,9 @@ pub(crate) async fn run(args: Args, ctx: &Context) -> Result<Exit> {
     attempt
         .conclude(&activation.outcome, ("Rolled back", "roll back"), what)
         .await;
+    if activation.outcome.changed && activation.outcome.state == State::Active {
+        ctx.printer
+            .hint("Installed copies follow at the next `skillyard update --all` or `sync`");
+    }
     Ok(Exit::Success)
 }

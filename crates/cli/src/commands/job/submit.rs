@@ -114,7 +114,12 @@ pub(super) async fn run(args: Args, jobs: &Jobs, printer: &Printer) -> Result<Ex
         secrets: args.secrets,
         intent: args.intent,
     };
-    let job = submit(jobs, &request, None, printer).await?;
+    let submitted = submit(jobs, &request, None, printer).await;
+    let job = submitted.advise(|failure| {
+        let hint = "See the project's providers with `skillyard provider show`; \
+                    an administrator adds one with `skillyard provider set`";
+        (failure.code == "no_provider").then(|| hint.to_owned())
+    })?;
     if args.detach {
         printer.json(&job);
         printer.line(&job.id);
