@@ -26,6 +26,7 @@ mod library;
 mod lifecycle;
 mod limits;
 mod links;
+mod manual;
 mod mcp;
 mod mirrors;
 mod model;
