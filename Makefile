@@ -83,4 +83,4 @@ test-all: test test-real test-backends test-install test-dist test-api fuzz soak
 bench: build
 	scripts/dist wheel
 	SKILLYARD_BIN="$(TARGET)/release/skillyard" SKILLYARD_WHEEL="$$(ls -t "$$PWD"/dist/*.whl | head -n 1)" \
-		scripts/with-agent-clients $(REAL) cargo bench --workspace --locked --profile dev --bench compare
+		scripts/with-agent-clients scripts/with-mlflow $(REAL) cargo bench --workspace --locked --profile dev --bench compare

@@ -28,10 +28,10 @@ type Cost = (Samples, u64);
 pub fn run(bench: &Bench) -> Result<String> {
     let mut server = bench.loaded_server()?;
     let once = measure(bench, &server)?;
-    let operator = server.token.clone();
+    let operator = server.api.token.clone();
     for copy in 1..COPIES {
         let post = |token: &str, route: &str, body: Value| -> Result<Value> {
-            let request = process::http()?.post(format!("{}/api/v1/{route}", server.url));
+            let request = process::http()?.post(format!("{}/api/v1/{route}", server.api.url));
             Ok(request
                 .bearer_auth(token)
                 .json(&body)
@@ -43,8 +43,8 @@ pub fn run(bench: &Bench) -> Result<String> {
         let issued = post(&operator, "tenants", tenant)?;
         let token = issued["token"].as_str().context("no token")?;
         post(token, "projects", json!({ "id": "lab" }))?;
-        server.token = token.to_owned();
-        process::output(&mut bench.new_user()?.push(&server, &bench.corpus.folder))?;
+        server.api.token = token.to_owned();
+        process::output(&mut bench.new_user()?.push(&server.api, &bench.corpus.folder))?;
     }
     let tenfold = measure(bench, &server)?;
 

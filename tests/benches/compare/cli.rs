@@ -5,8 +5,9 @@ use std::process::Command;
 
 use anyhow::Result;
 
+use crate::api::Api;
 use crate::process;
-use crate::server::{SCOPE, Server};
+use crate::server::SCOPE;
 
 /// A user with a home folder of their own.
 pub struct Cli {
@@ -29,53 +30,53 @@ impl Cli {
         command
     }
 
-    pub fn push(&self, server: &Server, folder: &Path) -> Command {
-        let mut command = self.in_scope(server, "push");
+    pub fn push(&self, api: &Api, folder: &Path) -> Command {
+        let mut command = self.in_scope(api, "push");
         command.arg(folder);
         command
     }
 
-    pub fn install(&self, server: &Server, selection: &[&str], folder: &Path) -> Command {
-        let mut command = self.in_scope(server, "install");
+    pub fn install(&self, api: &Api, selection: &[&str], folder: &Path) -> Command {
+        let mut command = self.in_scope(api, "install");
         command.args(selection).arg("--dir").arg(folder);
         command
     }
 
     /// Makes the home folder a project, whose skills go in `folder`.
-    pub fn add(&self, server: &Server, selection: &[&str], folder: &str) -> Command {
-        let mut command = self.in_scope(server, "add");
+    pub fn add(&self, api: &Api, selection: &[&str], folder: &str) -> Command {
+        let mut command = self.in_scope(api, "add");
         command.args(selection).args(["--dir", folder]);
         command
     }
 
-    pub fn sync(&self, server: &Server) -> Command {
-        self.against(server, "sync")
+    pub fn sync(&self, api: &Api) -> Command {
+        self.against(api, "sync")
     }
 
-    pub fn update(&self, server: &Server, folder: &Path) -> Command {
-        let mut command = self.against(server, "update");
+    pub fn update(&self, api: &Api, folder: &Path) -> Command {
+        let mut command = self.against(api, "update");
         command.args(["--all", "--dir"]).arg(folder);
         command
     }
 
-    pub fn recall(&self, server: &Server, version: &str) -> Command {
-        let mut command = self.in_scope(server, "recall");
+    pub fn recall(&self, api: &Api, version: &str) -> Command {
+        let mut command = self.in_scope(api, "recall");
         command.args([version, "--reason", "a benchmark"]);
         command
     }
 
-    fn in_scope(&self, server: &Server, subcommand: &str) -> Command {
-        let mut command = self.against(server, subcommand);
+    pub fn in_scope(&self, api: &Api, subcommand: &str) -> Command {
+        let mut command = self.against(api, subcommand);
         command.args(["--scope", SCOPE]);
         command
     }
 
-    fn against(&self, server: &Server, subcommand: &str) -> Command {
+    pub fn against(&self, api: &Api, subcommand: &str) -> Command {
         let mut command = self.command();
         command
             .arg(subcommand)
-            .env("SKILLYARD_URL", &server.url)
-            .env("SKILLYARD_TOKEN", &server.token);
+            .env("SKILLYARD_URL", &api.url)
+            .env("SKILLYARD_TOKEN", &api.token);
         command
     }
 

@@ -2,12 +2,14 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use reqwest::Url;
 use serde_json::{Value, json};
 
+use crate::api::{self, Api};
 use crate::corpus::SKILLS;
 use crate::nginx::Nginx;
 use crate::server::{SCOPE, Server};
@@ -24,15 +26,7 @@ pub struct SkillsCli {
 impl SkillsCli {
     pub fn mirroring(server: &Server, scratch: &Path) -> Result<Self> {
         let http = process::http()?;
-        let link: Value = http
-            .post(format!("{}/api/v1/links", server.url))
-            .bearer_auth(&server.token)
-            .json(&json!({ "scope": SCOPE }))
-            .send()?
-            .error_for_status()?
-            .json()?;
-        let link = link["url"].as_str().context("a link has no `url`")?;
-        let url = Url::parse(&format!("{link}/{INDEX}"))?;
+        let url = Url::parse(&format!("{}{}", server.api.url, new_index(&server.api)?))?;
         let mut index: Value = http.get(url.clone()).send()?.error_for_status()?.json()?;
 
         let www = process::fresh_folder(scratch)?;
@@ -82,21 +76,32 @@ impl SkillsCli {
     }
 }
 
-/// The seconds that a shallow clone of the project takes.
+/// Makes a link to the project, and gives the path of its well-known index.
+pub fn new_index(api: &Api) -> Result<String> {
+    let link = api.post("/api/v1/links", json!({ "scope": SCOPE }))?;
+    let link = Url::parse(api::text(&link, "url")?)?;
+    Ok(format!("{}/{INDEX}", link.path()))
+}
+
+/// A git `subcommand` on the project's repository.
+pub fn git(api: &Api, home: &Path, subcommand: &[&str]) -> Command {
+    let basic = BASE64_STANDARD.encode(format!("token:{}", api.token));
+    let mut git = process::at_home("git", home);
+    git.arg("-c")
+        .arg(format!("http.extraHeader=Authorization: Basic {basic}"))
+        .args(subcommand)
+        .arg(format!("{}/git/project-lab.git", api.url));
+    git
+}
+
+pub const SHALLOW_CLONE: &[&str] = &["clone", "--quiet", "--depth", "1"];
+
+/// The seconds that a shallow clone of the corpus takes.
 pub fn git_clone(server: &Server, scratch: &Path) -> Result<f64> {
     let home = process::fresh_folder(scratch)?;
-    let git = || process::at_home("git", &home);
-    let basic = BASE64_STANDARD.encode(format!("token:{}", server.token));
-    let seconds = process::seconds(
-        git()
-            .args([
-                "-c",
-                &format!("http.extraHeader=Authorization: Basic {basic}"),
-            ])
-            .args(["clone", "--quiet", "--depth", "1"])
-            .args([&format!("{}/git/project-lab.git", server.url), "clone"]),
-    )?;
-    let documents = process::output(git().args(["-C", "clone", "ls-files", "*/SKILL.md"]))?;
+    let seconds = process::seconds(git(&server.api, &home, SHALLOW_CLONE).arg("clone"))?;
+    let list = ["-C", "clone", "ls-files", "*/SKILL.md"];
+    let documents = process::output(process::at_home("git", &home).args(list))?;
     let arrived = documents.lines().count();
     ensure!(arrived >= SKILLS, "git cloned {arrived} of {SKILLS}");
     Ok(seconds)

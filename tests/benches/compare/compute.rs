@@ -61,9 +61,9 @@ pub fn run(bench: &Bench) -> Result<String> {
 
 impl Broker {
     fn request(&self, method: Method, path: &str) -> RequestBuilder {
-        let url = format!("{}/api/v1/{path}", self.server.url);
+        let url = format!("{}/api/v1/{path}", self.server.api.url);
         let request = self.http.request(method, url);
-        request.bearer_auth(&self.server.token)
+        request.bearer_auth(&self.server.api.token)
     }
 
     /// Its id and its log, once it has ended.

@@ -23,6 +23,7 @@ struct Figures {
     ours: Installs,
     skills_all: Samples,
     skills_one: Samples,
+    first_sync: Samples,
     sync: Samples,
     update: Samples,
     cold_clone: Samples,
@@ -37,7 +38,7 @@ pub fn run(bench: &Bench) -> Result<String> {
     eprintln!("Installing beside other clients");
     let (scratch, tree) = (&bench.scratch, fresh_folder(&bench.scratch)?);
     let server = bench.loaded_server()?;
-    process::output(&mut bench.new_user()?.install(&server, EVERYTHING, &tree))?;
+    process::output(&mut bench.new_user()?.install(&server.api, EVERYTHING, &tree))?;
     let tarball = Tarball::of(&tree, &bench.corpus.names(), scratch)?;
     let skills = SkillsCli::mirroring(&server, scratch)?;
     drop(server);
@@ -49,7 +50,7 @@ pub fn run(bench: &Bench) -> Result<String> {
         let server = bench.loaded_server()?;
         figures.cold_clone.add(git_clone(&server, scratch)?);
         figures.warm_clone.add(git_clone(&server, scratch)?);
-        figures.sync.add(idle_sync(bench, &server)?);
+        idle_sync(bench, &server, &mut figures)?;
         bench.install(&server, &tarball, &mut figures.ours)?;
         figures.skills_all.add(skills.add("*", SKILLS, scratch)?);
         figures.skills_one.add(skills.add(one, 1, scratch)?);
@@ -58,23 +59,25 @@ pub fn run(bench: &Bench) -> Result<String> {
     Ok(render(&figures, runs))
 }
 
-fn idle_sync(bench: &Bench, server: &Server) -> Result<f64> {
+fn idle_sync(bench: &Bench, server: &Server, figures: &mut Figures) -> Result<()> {
     let user = bench.new_user()?;
-    process::output(&mut user.add(server, EVERYTHING, "skills"))?;
-    process::output(&mut user.sync(server))?;
+    process::output(&mut user.add(&server.api, EVERYTHING, "skills"))?;
     bench.corpus.verify_in(&user.home.join("skills"))?;
-    process::seconds(&mut user.sync(server))
+    for samples in [&mut figures.first_sync, &mut figures.sync] {
+        samples.add(process::seconds(&mut user.sync(&server.api))?);
+    }
+    Ok(())
 }
 
 /// With the corpus installed, of which one file has changed since: the `SKILL.md` of `source`.
 fn update(bench: &Bench, server: &Server, source: &Path) -> Result<f64> {
     let (user, folder) = (bench.new_user()?, fresh_folder(&bench.scratch)?);
-    process::output(&mut user.install(server, EVERYTHING, &folder))?;
+    process::output(&mut user.install(&server.api, EVERYTHING, &folder))?;
     let edited = fs::read_to_string(source.join("SKILL.md"))? + "\nOne more line.\n";
     fs::write(source.join("SKILL.md"), &edited)?;
-    process::output(&mut bench.new_user()?.push(server, source))?;
+    process::output(&mut bench.new_user()?.push(&server.api, source))?;
 
-    let seconds = process::seconds(&mut user.update(server, &folder))?;
+    let seconds = process::seconds(&mut user.update(&server.api, &folder))?;
     let installed = folder.join(&bench.corpus.median_skill().name);
     let arrived = fs::read_to_string(installed.join("SKILL.md"))? == edited;
     ensure!(arrived, "`update` left {} as it was", installed.display());
@@ -109,6 +112,10 @@ fn render(figures: &Figures, runs: usize) -> String {
         ),
         ("`sync` of the corpus, with nothing to do", time(sync)),
         ("**`sync` time / `tar` time**", ratio(sync, tar)),
+        (
+            "The first such `sync` after a change",
+            time(&figures.first_sync),
+        ),
         ("`update --all` after one file changed", time(update)),
         ("**`update` time / `tar` time**", ratio(update, tar)),
         ("Shallow `git clone`, the server's first", time(cold_clone)),

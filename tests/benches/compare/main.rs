@@ -1,4 +1,4 @@
-//! Times Skillyard beside `tar xzf`, nginx, `skills` and OpenAI4S in one run, and prints tables.
+//! Times Skillyard beside `tar xzf`, nginx, `skills`, MLflow and OpenAI4S in one run, and prints tables.
 //!
 //! Run it with `make bench`; `docs/performance.md` has the method.
 
@@ -8,14 +8,19 @@
     reason = "the report and its progress"
 )]
 
+mod api;
 mod backend;
 mod backups;
+mod baselines;
 mod cli;
 mod clients;
 mod compute;
 mod corpus;
+mod features;
+mod generated;
 mod install;
 mod measure;
+mod mlflow;
 mod nginx;
 mod openai4s;
 mod process;
@@ -23,6 +28,7 @@ mod python;
 mod queries;
 mod recall;
 mod report;
+mod scale;
 mod search;
 mod server;
 mod tarball;
@@ -33,31 +39,44 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 
-use backend::Backend;
 use cli::Cli;
 use corpus::Corpus;
 use measure::Bench;
+
+/// Each returns Markdown.
+type Part = fn(&Bench) -> Result<String>;
+
+const PARTS: [(&str, Part); 13] = [
+    ("baselines", baselines::run),
+    ("install", install::run),
+    ("search", search::run),
+    ("python", python::run),
+    ("web", web::run),
+    ("recall", recall::run),
+    ("compute", compute::run),
+    ("backups", backups::run),
+    ("features", features::run),
+    ("costs", scale::costs::run),
+    ("skills", scale::skills::run),
+    ("tenants", scale::tenants::run),
+    ("events", scale::events::run),
+];
 
 fn main() -> Result<()> {
     // `cargo test --all-targets` runs a bench too, but without this flag.
     if !std::env::args().any(|argument| argument == "--bench") {
         return Ok(());
     }
-    let only = setting("SKILLYARD_BENCH_ONLY").ok();
+    let names = PARTS.map(|(name, _)| name);
+    let only = setting("SKILLYARD_BENCH_ONLY").unwrap_or_else(|_| names.join(","));
+    let only: Vec<_> = only.split(',').collect();
     ensure!(
-        matches!(
-            only.as_deref(),
-            None | Some("backups" | "compute" | "install" | "python" | "recall" | "search" | "web")
-        ),
-        "SKILLYARD_BENCH_ONLY can only be `backups`, `compute`, `install`, `python`, `recall`, `search` or `web`"
+        only.iter().all(|name| names.contains(name)),
+        "SKILLYARD_BENCH_ONLY takes some of {}",
+        names.join(",")
     );
-    let wanted = |part| only.as_deref().is_none_or(|only| only == part);
-    if wanted("search") {
-        wrk::require()?;
-    }
-    if wanted("install") {
-        nginx::program()?;
-    }
+    wrk::require()?;
+    nginx::program()?;
 
     // Beside the build and not in /tmp, which is often memory, where fsync is free.
     let scratch = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
@@ -69,34 +88,8 @@ fn main() -> Result<()> {
         scratch: scratch.path().to_owned(),
         corpus,
     };
-
-    if only.is_none() {
-        let mut columns = Vec::new();
-        for backend in [Backend::Embedded, Backend::Team] {
-            columns.push((backend, bench.run(backend)?));
-        }
-        println!("{}", report::render(&columns));
-    }
-    if wanted("backups") {
-        println!("{}", backups::run(&bench)?);
-    }
-    if wanted("compute") {
-        println!("{}", compute::run(&bench)?);
-    }
-    if wanted("install") {
-        println!("{}", install::run(&bench)?);
-    }
-    if wanted("python") {
-        println!("{}", python::run(&bench)?);
-    }
-    if wanted("recall") {
-        println!("{}", recall::run(&bench)?);
-    }
-    if wanted("web") {
-        println!("{}", web::run(&bench)?);
-    }
-    if wanted("search") {
-        print!("{}", search::run(&bench)?);
+    for (name, run) in PARTS.iter().filter(|(name, _)| only.contains(name)) {
+        println!("## {name}\n\n{}", run(&bench)?);
     }
     Ok(())
 }

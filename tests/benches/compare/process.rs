@@ -9,7 +9,9 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail, ensure};
 use reqwest::blocking::Client;
 
-const START_TIMEOUT: Duration = Duration::from_secs(60);
+const START_TIMEOUT: Duration = Duration::from_secs(120);
+/// The unit of times in `/proc`, which Linux fixes.
+const TICKS_A_SECOND: f64 = 100.0;
 
 /// A command that runs in `home`, with none of the caller's settings but `PATH`.
 pub fn at_home(program: impl AsRef<OsStr>, home: &Path) -> Command {
@@ -43,8 +45,13 @@ pub fn output(command: &mut Command) -> Result<String> {
 pub fn seconds(command: &mut Command) -> Result<f64> {
     // Otherwise a run pays for writing back what the one before left in the page cache.
     output(&mut Command::new("sync"))?;
+    timed(|| output(command))
+}
+
+/// The seconds that `work` takes.
+pub fn timed<T>(work: impl FnOnce() -> Result<T>) -> Result<f64> {
     let start = Instant::now();
-    output(command)?;
+    work()?;
     Ok(start.elapsed().as_secs_f64())
 }
 
@@ -91,35 +98,63 @@ impl Daemon {
                     std::fs::read_to_string(log)?
                 );
             }
-            std::thread::sleep(Duration::from_millis(20));
+            std::thread::sleep(Duration::from_millis(5));
         }
         Ok(daemon)
     }
 
-    /// The most that it has had resident. Linux only.
+    /// The most that it has had resident.
     pub fn peak_bytes(&self) -> Result<u64> {
-        let status = std::fs::read_to_string(format!("/proc/{}/status", self.0.id()))?;
-        let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:"));
-        let kib = peak.context("no VmHWM")?.trim_end_matches("kB").trim();
-        Ok(kib.parse::<u64>()? * 1024)
+        memory(self.0.id(), "status", "VmHWM:")
     }
 
     pub fn resident_bytes(&self) -> Result<u64> {
-        let kib = output(Command::new("ps").args(["-o", "rss=", "-p", &self.0.id().to_string()]))?;
-        Ok(kib.trim().parse::<u64>()? * 1024)
+        memory(self.0.id(), "status", "VmRSS:")
+    }
+
+    /// Of it and its descendants, with each page that they share counted once.
+    pub fn family_bytes(&self) -> Result<u64> {
+        let (mut pending, mut bytes) = (vec![self.0.id()], 0);
+        while let Some(id) = pending.pop() {
+            bytes += memory(id, "smaps_rollup", "Pss:")?;
+            let children = Command::new("pgrep").arg(format!("-P{id}")).output()?;
+            let children = String::from_utf8(children.stdout)?;
+            pending.extend(children.lines().flat_map(str::parse::<u32>));
+        }
+        Ok(bytes)
+    }
+
+    /// The processor time that it has used, in its own code and in the kernel.
+    pub fn cpu_seconds(&self) -> Result<f64> {
+        let stat = std::fs::read_to_string(format!("/proc/{}/stat", self.0.id()))?;
+        let fields = stat.rsplit_once(") ").context("no fields")?.1.split(' ');
+        let ticks = fields.skip(11).take(2).map(str::parse::<f64>);
+        Ok(ticks.sum::<Result<f64, _>>()? / TICKS_A_SECOND)
+    }
+
+    pub fn stop(&mut self, signal: &str) {
+        if !matches!(self.0.try_wait(), Ok(None)) {
+            return;
+        }
+        let kill = format!("kill -{signal} {}", self.0.id());
+        if output(Command::new("sh").args(["-c", &kill])).is_err() {
+            let _ = self.0.kill();
+        }
+        let _ = self.0.wait();
     }
 }
 
 impl Drop for Daemon {
     fn drop(&mut self) {
-        if !matches!(self.0.try_wait(), Ok(None)) {
-            return;
-        }
         // SIGKILL would orphan nginx's workers.
-        let terminate = format!("kill -TERM {}", self.0.id());
-        if output(Command::new("sh").args(["-c", &terminate])).is_err() {
-            let _ = self.0.kill();
-        }
-        let _ = self.0.wait();
+        self.stop("TERM");
     }
+}
+
+/// One line of a file in Linux's `/proc`, in bytes.
+fn memory(process: u32, file: &str, label: &str) -> Result<u64> {
+    let text = std::fs::read_to_string(format!("/proc/{process}/{file}"))?;
+    let line = text.lines().find_map(|line| line.strip_prefix(label));
+    let line = line.with_context(|| format!("no {label} in {file}"))?;
+    Ok(line.trim_end_matches("kB").trim().parse::<u64>()? * 1024)
 }

@@ -1,7 +1,7 @@
 //! The import gate, beside OpenAI4S's scan of the same skills.
 
 use std::collections::HashMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Instant;
 
@@ -14,21 +14,36 @@ use crate::{openai4s, process, report, setting};
 
 const RUNS: usize = 11;
 
+pub struct Python {
+    pub interpreter: PathBuf,
+    /// Holds the wheel's package.
+    pub libraries: PathBuf,
+}
+
+impl Python {
+    pub fn install(bench: &Bench) -> Result<Self> {
+        let libraries = process::fresh_folder(&bench.scratch)?;
+        process::output(
+            Command::new("python3")
+                .args("-m pip install --quiet --no-index --target".split(' '))
+                .arg(&libraries)
+                .arg(setting("SKILLYARD_WHEEL")?),
+        )?;
+        let whereabouts = ["-c", "import sys; print(sys.executable)"];
+        let found = process::output(Command::new("python3").args(whereabouts))?;
+        Ok(Self {
+            interpreter: found.trim().into(),
+            libraries,
+        })
+    }
+}
+
 /// Returns a Markdown table.
 pub fn run(bench: &Bench) -> Result<String> {
     eprintln!("Importing");
-    let libraries = process::fresh_folder(&bench.scratch)?;
-    let install = "-m pip install --quiet --no-index --target".split(' ');
-    process::output(
-        Command::new("python3")
-            .args(install)
-            .arg(&libraries)
-            .arg(setting("SKILLYARD_WHEEL")?),
-    )?;
-    let found =
-        process::output(Command::new("python3").args(["-c", "import sys; print(sys.executable)"]))?;
-    let interpreter = Path::new(found.trim());
-    let path = std::env::join_paths([libraries, openai4s::wheel(&bench.corpus)?])?;
+    let python = Python::install(bench)?;
+    let interpreter = &python.interpreter;
+    let path = std::env::join_paths([&python.libraries, &openai4s::wheel(&bench.corpus)?])?;
     let server = bench.loaded_server()?;
 
     let mut times = HashMap::<String, Samples>::new();
@@ -42,8 +57,8 @@ pub fn run(bench: &Bench) -> Result<String> {
                 .env("PYTHONPATH", &path)
                 .env("OPENAI4S_TELEMETRY", "0");
             command
-                .env("SKILLYARD_URL", &server.url)
-                .env("SKILLYARD_TOKEN", &server.token);
+                .env("SKILLYARD_URL", &server.api.url)
+                .env("SKILLYARD_TOKEN", &server.api.token);
             let steps: HashMap<String, f64> =
                 serde_json::from_str(&process::output(&mut command)?)?;
             for (step, seconds) in steps.into_iter().filter(|_| turn > 0) {
@@ -95,7 +110,7 @@ pub fn run(bench: &Bench) -> Result<String> {
 fn starts(bench: &Bench, server: &Server, interpreter: &Path) -> Result<(Samples, Samples)> {
     let user = bench.new_user()?;
     let folder = user.home.join(".claude/skills");
-    process::output(&mut user.install(server, EVERYTHING, &folder))?;
+    process::output(&mut user.install(&server.api, EVERYTHING, &folder))?;
     let mut wrapped = process::at_home(&bench.binary, &user.home);
     wrapped.args(["python", "--python"]).arg(interpreter);
     let mut sides = [process::at_home(interpreter, &user.home), wrapped].map(|mut command| {

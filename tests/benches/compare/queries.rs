@@ -51,6 +51,11 @@ impl Queries {
         })
     }
 
+    /// The path and query of each request.
+    pub fn targets(&self) -> Result<Vec<String>> {
+        self.all.iter().map(Query::target).collect()
+    }
+
     /// Hit@1 and Recall@5, given the names that were found for each query.
     pub fn quality(&self, answers: &[Vec<String>]) -> String {
         let percent = |depth| {
@@ -73,8 +78,7 @@ impl Query {
         })
     }
 
-    /// The path and query of its request.
-    pub fn target(&self) -> Result<String> {
+    fn target(&self) -> Result<String> {
         let route = "http://localhost/api/v1/view/search?scope=project:lab&limit=5";
         let url = Url::parse_with_params(route, [("q", &self.text)])?;
         Ok(format!(

@@ -6,7 +6,6 @@ use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
-use serde_json::{Value, json};
 
 use crate::backend::Backend;
 use crate::cli::Cli;
@@ -34,12 +33,11 @@ impl Drop for Watcher {
 pub fn run(bench: &Bench) -> Result<String> {
     eprintln!("recalling from {WATCHERS} watchers");
     let server = Server::start(&bench.binary, Backend::Embedded, &bench.scratch)?;
-    let (admin, http) = (bench.new_user()?, process::http()?);
+    let admin = bench.new_user()?;
     let watchers = (0..WATCHERS).map(|number| watcher(bench, &server, number));
     let watchers = watchers.collect::<Result<Vec<_>>>()?;
     let holders = |query: &str| -> Result<usize> {
-        let url = format!("{}/api/v1/inventory?limit=500&{query}", server.url);
-        let list: Value = http.get(url).bearer_auth(&server.token).send()?.json()?;
+        let list = (server.api).get(&format!("/api/v1/inventory?limit=500&{query}"))?;
         Ok(list["holders"].as_array().context("no `holders`")?.len())
     };
 
@@ -50,13 +48,13 @@ pub fn run(bench: &Bench) -> Result<String> {
         fs::create_dir(&folder)?;
         let document = format!("---\nname: {name}\ndescription: Goes wrong.\n---\n\nDo it.\n");
         fs::write(folder.join("SKILL.md"), document)?;
-        process::output(&mut admin.push(&server, &folder))?;
+        process::output(&mut admin.push(&server.api, &folder))?;
         let query = format!("name={name}");
         until(|| Ok(holders(&query)? == WATCHERS))?;
         process::output(&mut std::process::Command::new("sync"))?;
 
         let start = Instant::now();
-        process::output(&mut admin.recall(&server, &format!("{name}@1")))?;
+        process::output(&mut admin.recall(&server.api, &format!("{name}@1")))?;
         let holds = |it: &Watcher| it.user.home.join("out").join(&name).exists();
         until(|| Ok(!watchers.iter().any(holds)))?;
         removed.add(start.elapsed().as_secs_f64());
@@ -73,26 +71,13 @@ pub fn run(bench: &Bench) -> Result<String> {
 
 /// Each is another user, on another machine.
 fn watcher(bench: &Bench, server: &Server, number: usize) -> Result<Watcher> {
-    let (http, id) = (process::http()?, format!("user-{number}"));
-    let create = http.post(format!("{}/api/v1/users", server.url));
-    let create = create.bearer_auth(&server.token).json(&json!({ "id": id }));
-    let made: Value = create.send()?.error_for_status()?.json()?;
-    http.put(format!("{}/api/v1/projects/lab/members/{id}", server.url))
-        .bearer_auth(&server.token)
-        .json(&json!({ "role": "viewer" }))
-        .send()?
-        .error_for_status()?;
-
+    let viewer = server.api.add_user(&format!("user-{number}"), "viewer")?;
     let user = bench.new_user()?;
     let manifest = format!("dirs = [\"out\"]\nsubscribe = [\"{SCOPE}\"]\n");
     fs::write(user.home.join("skillyard.toml"), manifest)?;
     let process = user
-        .sync(server)
+        .sync(&viewer)
         .arg("--watch")
-        .env(
-            "SKILLYARD_TOKEN",
-            made["token"].as_str().context("no `token`")?,
-        )
         .stdin(Stdio::null())
         .stdout(Stdio::null())
         .stderr(Stdio::null())

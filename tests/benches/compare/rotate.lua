@@ -1,4 +1,5 @@
--- Rotates over the paths in the file named by the first argument.
+-- Rotates over the paths in the file named by the first argument, with a pause of as many
+-- milliseconds as the second says.
 -- It has no `response` hook, which would slow wrk and so flatter the slower server.
 
 local requests, last = {}, 0
@@ -6,6 +7,10 @@ local requests, last = {}, 0
 function init(args)
   for path in io.lines(args[1]) do
     requests[#requests + 1] = wrk.format("GET", path)
+  end
+  local pause = tonumber(args[2])
+  if pause > 0 then
+    delay = function() return pause end
   end
 end
 

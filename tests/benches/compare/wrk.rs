@@ -1,5 +1,6 @@
 //! Load from `wrk -t1`, rotating over many paths.
 
+use std::borrow::Borrow;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -77,12 +78,13 @@ pub struct Rotation {
 }
 
 pub struct Outcome {
+    pub requests: f64,
     pub per_second: f64,
-    pub p99_milliseconds: f64,
+    pub p99_seconds: f64,
 }
 
 impl Rotation {
-    pub fn over(paths: &[&str], token: &str, scratch: &Path) -> Result<Self> {
+    pub fn over(paths: &[impl Borrow<str>], token: &str, scratch: &Path) -> Result<Self> {
         let folder = process::fresh_folder(scratch)?;
         fs::write(folder.join("paths"), paths.join("\n"))?;
         fs::write(folder.join("rotate.lua"), include_str!("rotate.lua"))?;
@@ -94,17 +96,18 @@ impl Rotation {
 
     /// Requests a second, on 32 connections.
     pub fn rate(&self, url: &str, seconds: u32) -> Result<f64> {
-        Ok(self.run(url, 32, seconds)?.per_second)
+        Ok(self.run(url, 32, seconds, 0)?.per_second)
     }
 
-    pub fn run(&self, url: &str, connections: u32, seconds: u32) -> Result<Outcome> {
+    /// Each connection rests for `pause` milliseconds after each answer.
+    pub fn run(&self, url: &str, connections: u32, seconds: u32, pause: u32) -> Result<Outcome> {
         let report = process::output(
             Command::new("wrk")
                 .current_dir(&self.folder)
                 .args(["-t1", &format!("-c{connections}"), &format!("-d{seconds}s")])
-                .args(["-s", "rotate.lua"])
+                .args(["-s", "rotate.lua", "--timeout", "60s"])
                 .args(["-H", &format!("Authorization: Bearer {}", self.token)])
-                .args([url, "--", "paths"]),
+                .args([url, "--", "paths", &pause.to_string()]),
         )?;
         let last_line = report.lines().last().unwrap_or_default();
         let counts: Vec<f64> = last_line
@@ -119,8 +122,9 @@ impl Rotation {
             "requests to {url} failed:\n{report}"
         );
         Ok(Outcome {
+            requests,
             per_second: requests / microseconds * 1e6,
-            p99_milliseconds: p99 / 1e3,
+            p99_seconds: p99 / 1e6,
         })
     }
 }
