@@ -1,7 +1,8 @@
 //! Descriptions that compete for the same tasks: the cosine of their stems, weighted by rarity.
 
-use std::{collections::HashMap, fmt::Display};
+use std::fmt::Display;
 
+use foldhash::HashMap;
 use rayon::prelude::*;
 use skillyard_skill::Warning;
 
@@ -69,7 +70,7 @@ struct Index {
 
 impl Index {
     fn new(contenders: &[Contender], subjects: usize) -> Self {
-        let (mut numbers, mut users) = (HashMap::new(), Vec::<f32>::new());
+        let (mut numbers, mut users) = (HashMap::default(), Vec::<f32>::new());
         let mut vectors = Vec::with_capacity(contenders.len());
         // The subjects come first, so their stems get the lowest numbers.
         let mut wanted = 0;

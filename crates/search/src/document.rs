@@ -1,8 +1,13 @@
 //! A skill, and the count of each of its terms.
 
-use std::collections::HashMap;
+use std::cell::RefCell;
 
-use crate::{term::Term, text::words};
+use foldhash::HashMap;
+
+use crate::{
+    term::{Term, hash},
+    text::words,
+};
 
 // What one occurrence counts for.
 const NAME: Count = Count { head: 3, body: 0 };
@@ -12,6 +17,8 @@ const TEXT: Count = Count { head: 0, body: 1 };
 
 /// Bounds what one skill can cost.
 const MAX_TEXT_BYTES: usize = 256 << 10;
+/// About a megabyte for each thread that indexes.
+const REMEMBERED_WORDS: usize = 50_000;
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Document<'a> {
@@ -25,7 +32,7 @@ pub struct Document<'a> {
 }
 
 /// Weighted occurrences.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct Count {
     /// In the name, the description and the tags.
     pub head: u8,
@@ -39,16 +46,23 @@ pub(crate) struct Counted {
     pub length: u32,
 }
 
+impl Document<'_> {
+    pub(crate) fn count(&self) -> Counted {
+        thread_local!(static COUNTER: RefCell<Counter> = RefCell::default());
+        COUNTER.with_borrow_mut(|counter| counter.count(self))
+    }
+}
+
 #[derive(Default)]
-pub(crate) struct Counter {
-    /// Stemming is the slow step, and most words come again.
-    known: HashMap<String, [Term; 2]>,
-    seen: Vec<(Term, Count)>,
+struct Counter {
+    /// Stemming is the slow step, and most words come again. By their hashes, so that no text stays.
+    known: HashMap<u64, [Term; 2]>,
+    seen: HashMap<Term, Count>,
 }
 
 impl Counter {
-    pub fn count(&mut self, document: &Document<'_>) -> Counted {
-        self.seen.push((Term::name(&words(document.name)), NAME));
+    fn count(&mut self, document: &Document<'_>) -> Counted {
+        self.add(Term::name(&words(document.name)), NAME);
         self.note(document.name, NAME);
         self.note(document.description, DESCRIPTION);
         for tag in document.tags {
@@ -61,19 +75,16 @@ impl Counter {
             let is_heading = !is_code && line.starts_with('#');
             length += self.note(line, if is_heading { HEADING } else { TEXT });
         }
-
-        self.seen.sort_unstable_by_key(|&(term, _)| term);
-        self.seen.dedup_by(|(term, more), (kept, sum)| {
-            if term == kept {
-                sum.head = sum.head.saturating_add(more.head);
-                sum.body = sum.body.saturating_add(more.body);
-            }
-            term == kept
-        });
         Counted {
-            terms: self.seen.drain(..).collect(),
+            terms: self.seen.drain().collect(),
             length,
         }
+    }
+
+    fn add(&mut self, term: Term, more: Count) {
+        let sum = self.seen.entry(term).or_default();
+        sum.head = sum.head.saturating_add(more.head);
+        sum.body = sum.body.saturating_add(more.body);
     }
 
     /// Returns the number of words.
@@ -81,19 +92,21 @@ impl Counter {
         let (words, mut before) = (words(text), None);
         for word in &words {
             let [exact, stem] = self.terms_of(word);
-            let pair = before.replace(stem).map(|first| Term::pair(first, stem));
-            let terms = [exact, stem].into_iter().chain(pair);
-            self.seen.extend(terms.map(|term| (term, count)));
+            self.add(exact, count);
+            self.add(stem, count);
+            if let Some(first) = before.replace(stem) {
+                self.add(Term::pair(first, stem), count);
+            }
         }
         words.len() as u32
     }
 
     fn terms_of(&mut self, word: &str) -> [Term; 2] {
-        self.known.get(word).copied().unwrap_or_else(|| {
-            let terms = [Term::word(word), Term::stem(word)];
-            self.known.insert(word.to_owned(), terms);
-            terms
-        })
+        if self.known.len() >= REMEMBERED_WORDS {
+            self.known.clear();
+        }
+        let known = self.known.entry(hash(word));
+        *known.or_insert_with(|| [Term::word(word), Term::stem(word)])
     }
 }
 

@@ -34,6 +34,11 @@ impl Index {
         self.len() == 0
     }
 
+    /// About how much memory it takes.
+    pub fn bytes(&self) -> usize {
+        self.parts.iter().map(|part| part.segment.bytes()).sum()
+    }
+
     /// Each replaces any that has its key. No two of `documents` may share one.
     pub fn insert(&mut self, documents: &[Document<'_>]) {
         self.remove(documents.iter().map(|document| document.key));

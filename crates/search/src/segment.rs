@@ -5,7 +5,7 @@ use std::{collections::HashMap, iter, sync::Arc};
 use rayon::prelude::*;
 
 use crate::{
-    document::{Count, Counter, Document},
+    document::{Count, Document},
     names::NameWord,
     term::Term,
 };
@@ -13,6 +13,8 @@ use crate::{
 /// Bounds the work of one merge, and keeps a segment's scores in the processor's cache.
 pub(crate) const MAX_SKILLS: usize = 4096;
 const TERMS_PER_BUCKET: usize = 8;
+/// For its key and the words of its name.
+const SKILL_BYTES: usize = 400;
 
 /// A skill's place in its segment.
 pub(crate) type Slot = u16;
@@ -42,10 +44,7 @@ pub(crate) struct Segment {
 
 impl Segment {
     pub fn of(documents: &[Document<'_>]) -> Self {
-        let counted: Vec<_> = documents
-            .par_iter()
-            .map_init(Counter::default, Counter::count)
-            .collect();
+        let counted: Vec<_> = documents.par_iter().map(Document::count).collect();
         let mut segment = Self::default();
         let mut postings = Vec::with_capacity(counted.iter().map(|each| each.terms.len()).sum());
         for (document, counted) in iter::zip(documents, counted) {
@@ -71,6 +70,12 @@ impl Segment {
             (Some(a), Some(b)) if b.0 < a.0 => second.next(),
             _ => first.next().or_else(|| second.next()),
         }))
+    }
+
+    /// About how much memory it takes.
+    pub fn bytes(&self) -> usize {
+        let index = size_of_val(&*self.terms) + size_of_val(&*self.buckets);
+        index + size_of_val(&*self.postings) + self.keys.len() * SKILL_BYTES
     }
 
     pub fn postings(&self, term: Term) -> &[Posting] {

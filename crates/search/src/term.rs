@@ -1,6 +1,8 @@
 //! What the index is looked up by.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{BuildHasher, Hash};
+
+use foldhash::quality::FixedState;
 
 use crate::text::stem;
 
@@ -41,9 +43,11 @@ impl Term {
     }
 
     fn new(kind: Kind, value: impl Hash) -> Self {
-        // Its keys are fixed, so replicas agree.
-        let mut hasher = DefaultHasher::new();
-        value.hash(&mut hasher);
-        Self((hasher.finish() as u32) << 2 | kind as u32)
+        Self((hash(value) as u32) << 2 | kind as u32)
     }
+}
+
+/// Its seed is fixed, so replicas agree.
+pub(crate) fn hash(value: impl Hash) -> u64 {
+    FixedState::default().hash_one(value)
 }

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
+use faster_hex::{CheckCase, hex_decode_array_with_case};
 use sha2::{Digest as _, Sha256};
 
 /// A SHA-256 hash, written as 64 lowercase hex digits.
@@ -30,8 +31,7 @@ impl Digest {
 impl fmt::Display for Digest {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut digits = [0; 64];
-        hex::encode_to_slice(self.0, &mut digits).map_err(|_| fmt::Error)?;
-        f.pad(str::from_utf8(&digits).map_err(|_| fmt::Error)?)
+        f.pad(faster_hex::hex_encode(&self.0, &mut digits).map_err(|_| fmt::Error)?)
     }
 }
 
@@ -45,12 +45,8 @@ impl FromStr for Digest {
     type Err = DigestError;
 
     fn from_str(text: &str) -> Result<Self, DigestError> {
-        if text.bytes().any(|b| b.is_ascii_uppercase()) {
-            return Err(DigestError);
-        }
-        let mut bytes = [0; 32];
-        hex::decode_to_slice(text, &mut bytes).map_err(|_| DigestError)?;
-        Ok(Self(bytes))
+        let bytes = hex_decode_array_with_case(text.as_bytes(), CheckCase::Lower);
+        bytes.map(Self).map_err(|_| DigestError)
     }
 }
 
@@ -109,6 +105,7 @@ mod tests {
         assert_eq!(EMPTY.parse(), Ok(Digest::of(b"")));
         assert!(EMPTY.to_uppercase().parse::<Digest>().is_err());
         assert!(EMPTY[2..].parse::<Digest>().is_err());
+        assert!(format!("{EMPTY}00").parse::<Digest>().is_err());
     }
 
     #[test]

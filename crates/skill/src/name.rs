@@ -16,8 +16,8 @@ use crate::{Digest, is_clutter};
 const MAX_CHARS: usize = 64;
 /// Keeps the install folder's name within what file systems allow.
 const MAX_BYTES: usize = 224;
-/// Bytes of SHA-256 in the portable form of a non-ASCII name.
-const SUFFIX_BYTES: usize = 6;
+/// Of SHA-256, in the portable form of a non-ASCII name.
+const SUFFIX_DIGITS: usize = 12;
 
 /// Of every system and version, since code that finds `msvcrt` takes itself to be on Windows.
 static STANDARD_MODULES: LazyLock<HashSet<&str>> = LazyLock::new(|| {
@@ -82,7 +82,7 @@ impl SkillName {
             return words;
         }
         // The hash ignores which separators were used, so names that share a folder share a key.
-        let suffix = hex::encode(&Digest::of(words.as_bytes()).as_bytes()[..SUFFIX_BYTES]);
+        let suffix = format!("{:.SUFFIX_DIGITS$}", Digest::of(words.as_bytes()));
         let mut remnants = join(words.split(|c: char| !c.is_ascii_alphanumeric()));
         remnants.truncate(MAX_CHARS - suffix.len() - 1);
         match remnants.trim_end_matches('-') {
