@@ -16,7 +16,7 @@ use skillyard_domain::{
 };
 use skillyard_skill::Digest;
 
-use crate::part::Projection;
+use crate::part::{Projection, ROW_BYTES};
 
 #[derive(Clone, Default)]
 pub struct Access {
@@ -232,8 +232,15 @@ impl Touched {
     }
 }
 
+/// The first nodes of its maps.
+const EMPTY_BYTES: usize = 16 << 10;
+
 impl Projection for Access {
     const TOPIC: Topic = Topic::Access;
+
+    fn bytes(&self) -> usize {
+        EMPTY_BYTES + (self.tokens.len() + self.users.len() + self.agents.len()) * ROW_BYTES
+    }
 
     async fn refresh(
         &mut self,

@@ -1,6 +1,7 @@
 //! What a replica keeps in memory about each active tenant, and the view that callers get of it.
 
 mod access;
+mod bounded;
 mod outline;
 mod part;
 mod recalls;
@@ -9,12 +10,12 @@ mod skills;
 mod switches;
 mod view;
 
-use std::{sync::Arc, time::Duration};
+use std::sync::{Arc, Weak};
 
 pub use access::{Access, Grant, PublicKey, Token};
-use moka::sync::Cache;
+pub use bounded::Bounded;
 pub use outline::Outline;
-use part::Part;
+use part::{Part, Projection};
 pub use recalls::{Recall, Recalls};
 pub use shelf::{Content, Live, Shelf, Vacancy};
 pub use skills::{Contents, Skills, find_contents};
@@ -23,15 +24,15 @@ use skillyard_domain::TenantId;
 pub use switches::{Layer, Switches};
 pub use view::{Entry, Unresolved, View};
 
-/// Memory follows the tenants that are in use.
-const FORGET_IDLE_TENANT_AFTER: Duration = Duration::from_secs(30 * 60);
+type Tenants = Bounded<TenantId, Parts>;
 
 pub struct Catalog {
     db: Db,
-    tenants: Cache<TenantId, Arc<Parts>>,
+    tenants: Arc<Tenants>,
 }
 
 struct Parts {
+    tenants: Weak<Tenants>,
     db: Db,
     tenant: TenantId,
     access: Part<Access>,
@@ -47,12 +48,14 @@ pub struct Snapshot {
 }
 
 impl Catalog {
-    pub fn new(db: Db) -> Self {
+    /// It holds about `bytes` at most.
+    pub fn new(db: Db, bytes: u64) -> Self {
+        let bytes_of = |it: &Parts| {
+            it.access.bytes() + it.skills.bytes() + it.switches.bytes() + it.recalls.bytes()
+        };
         Self {
             db,
-            tenants: Cache::builder()
-                .time_to_idle(FORGET_IDLE_TENANT_AFTER)
-                .build(),
+            tenants: Arc::new(Bounded::new(bytes, bytes_of)),
         }
     }
 
@@ -61,15 +64,14 @@ impl Catalog {
         let Some(head) = self.db.head(tenant).await? else {
             return Ok(None);
         };
-        let parts = self.tenants.get_with_by_ref(tenant, || {
-            Arc::new(Parts {
-                db: self.db.clone(),
-                tenant: tenant.clone(),
-                access: Part::default(),
-                skills: Part::default(),
-                switches: Part::default(),
-                recalls: Part::default(),
-            })
+        let parts = self.tenants.get_or(tenant, || Parts {
+            tenants: Arc::downgrade(&self.tenants),
+            db: self.db.clone(),
+            tenant: tenant.clone(),
+            access: Part::default(),
+            skills: Part::default(),
+            switches: Part::default(),
+            recalls: Part::default(),
         });
         Ok(Some(Snapshot { head, parts }))
     }
@@ -85,30 +87,30 @@ impl Snapshot {
     }
 
     pub async fn access(&self) -> Result<Arc<Access>, DbErr> {
-        self.parts
-            .access
-            .including(self.head, self.db(), self.tenant())
-            .await
+        self.current(&self.parts.access).await
     }
 
     pub async fn switches(&self) -> Result<Arc<Switches>, DbErr> {
-        self.parts
-            .switches
-            .including(self.head, self.db(), self.tenant())
-            .await
+        self.current(&self.parts.switches).await
     }
 
     pub async fn recalls(&self) -> Result<Arc<Recalls>, DbErr> {
-        self.parts
-            .recalls
-            .including(self.head, self.db(), self.tenant())
-            .await
+        self.current(&self.parts.recalls).await
     }
 
     pub async fn skills(&self) -> Result<Arc<Skills>, DbErr> {
-        self.parts
-            .skills
-            .including(self.head, self.db(), self.tenant())
-            .await
+        self.current(&self.parts.skills).await
+    }
+
+    async fn current<T: Projection>(&self, part: &Part<T>) -> Result<Arc<T>, DbErr> {
+        if let Some(state) = part.including(self.head) {
+            return Ok(state);
+        }
+        // Boxed, so that the usual case does not pay for moving this large future.
+        let state = Box::pin(part.advance(self.head, self.db(), self.tenant())).await?;
+        if let Some(tenants) = self.parts.tenants.upgrade() {
+            tenants.weigh_again(self.tenant().clone(), &self.parts);
+        }
+        Ok(state)
     }
 }

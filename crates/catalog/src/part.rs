@@ -11,10 +11,16 @@ use skillyard_db::{
 use skillyard_domain::{Event, TenantId};
 use tokio::sync::Mutex;
 
+/// About what one row takes in a snapshot, beside any text of its own.
+pub(crate) const ROW_BYTES: usize = 512;
+
 /// State that follows one topic of the log. Clones share structure, so advancing costs what the
 /// change costs, whatever the tenant's size.
 pub(crate) trait Projection: Clone + Default {
     const TOPIC: Topic;
+
+    /// About how much memory it takes.
+    fn bytes(&self) -> usize;
 
     /// Reads again the rows that `events` touched or, given none, all rows.
     async fn refresh(
@@ -33,24 +39,21 @@ pub(crate) struct Part<T> {
 }
 
 impl<T: Projection> Part<T> {
-    pub async fn including(&self, head: Head, db: &Db, tenant: &TenantId) -> Result<Arc<T>, DbErr> {
-        match self.loaded_including(head) {
-            Some(state) => Ok(state),
-            // Boxed, so that the usual case does not pay for moving this large future.
-            None => Box::pin(self.advance(head, db, tenant)).await,
-        }
+    pub fn bytes(&self) -> usize {
+        let loaded = self.loaded.load();
+        loaded.as_deref().map_or(0, |(_, state)| state.bytes())
     }
 
-    fn loaded_including(&self, head: Head) -> Option<Arc<T>> {
+    pub fn including(&self, head: Head) -> Option<Arc<T>> {
         let loaded = self.loaded.load();
         let (at, state) = loaded.as_deref()?;
         at.includes(head).then(|| Arc::clone(state))
     }
 
-    async fn advance(&self, wanted: Head, db: &Db, tenant: &TenantId) -> Result<Arc<T>, DbErr> {
+    pub async fn advance(&self, wanted: Head, db: &Db, tenant: &TenantId) -> Result<Arc<T>, DbErr> {
         // Without a deadline, a queue would wait out each failed advance in turn.
         let _turn = db.queued(self.advancing.lock()).await?;
-        if let Some(state) = self.loaded_including(wanted) {
+        if let Some(state) = self.including(wanted) {
             return Ok(state);
         }
         let snapshot = db.snapshot().await?;

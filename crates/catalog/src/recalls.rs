@@ -6,7 +6,7 @@ use skillyard_db::{DbErr, DbTransaction, TenantTable, entities::recall, find_all
 use skillyard_domain::{Event, ScopeId, TenantId};
 use skillyard_skill::VersionId;
 
-use crate::part::Projection;
+use crate::part::{Projection, ROW_BYTES};
 
 pub type Recall = recall::Model;
 
@@ -46,6 +46,10 @@ impl FromIterator<Recall> for Recalls {
 
 impl Projection for Recalls {
     const TOPIC: Topic = Topic::Recalls;
+
+    fn bytes(&self) -> usize {
+        self.0.len() * ROW_BYTES
+    }
 
     async fn refresh(
         &mut self,

@@ -5,9 +5,9 @@ use std::sync::{Arc, OnceLock};
 use imbl::ordmap::DiffItem;
 use skillyard_db::entities::content;
 use skillyard_domain::{ItemName, Timestamp, UserId};
-use skillyard_skill::{Manifest, SkillName, Traits, VersionId};
+use skillyard_skill::{FileEntry, Manifest, SkillName, Traits, VersionId};
 
-use crate::Outline;
+use crate::{Outline, part::ROW_BYTES};
 
 /// A manifest, and what its bytes say.
 #[derive(Debug)]
@@ -47,6 +47,17 @@ pub struct Live {
     pub updated: Option<(Timestamp, UserId)>,
 }
 
+impl Live {
+    /// About how much memory it takes.
+    fn bytes(&self) -> usize {
+        let Content {
+            files, description, ..
+        } = &*self.content;
+        let file = |it: &FileEntry| 2 * size_of::<FileEntry>() + it.path.as_str().len();
+        2 * ROW_BYTES + description.len() + files.files().iter().map(file).sum::<usize>()
+    }
+}
+
 /// Every move of a name raises its generation.
 impl PartialEq for Live {
     fn eq(&self, other: &Self) -> bool {
@@ -67,6 +78,7 @@ pub struct Shelf {
     live: imbl::OrdMap<String, Arc<Live>>,
     vacant: imbl::OrdMap<String, Vacancy>,
     outline: Arc<OnceLock<Outline>>,
+    bytes: usize,
 }
 
 impl Shelf {
@@ -108,12 +120,18 @@ impl Shelf {
         let mut only = Self::default();
         for key in keys {
             if let Some(live) = self.live.get(key) {
+                only.bytes += live.bytes();
                 only.live.insert(key.clone(), Arc::clone(live));
             } else if let Some(vacancy) = self.vacant.get(key) {
                 only.vacant.insert(key.clone(), vacancy.clone());
             }
         }
         only
+    }
+
+    /// About how much memory it takes.
+    pub fn bytes(&self) -> usize {
+        self.bytes
     }
 
     pub fn outline(&self) -> &Outline {
@@ -132,12 +150,14 @@ impl Shelf {
         let key = live.name.key();
         self.outline = Arc::default();
         self.vacant.remove(&key);
-        self.live.insert(key, Arc::new(live));
+        self.bytes += live.bytes();
+        let replaced = self.live.insert(key, Arc::new(live));
+        self.bytes -= replaced.map_or(0, |it| it.bytes());
     }
 
     pub(crate) fn remove(&mut self, key: String, vacancy: Option<Vacancy>) {
         self.outline = Arc::default();
-        self.live.remove(&key);
+        self.bytes -= self.live.remove(&key).map_or(0, |it| it.bytes());
         match vacancy {
             Some(vacancy) => self.vacant.insert(key, vacancy),
             None => self.vacant.remove(&key),

@@ -4,9 +4,9 @@ use std::{collections::HashMap, sync::Arc};
 
 use sea_orm::{ColumnTrait, ConnectionTrait, QueryFilter};
 use skillyard_db::{
-    DbErr, DbTransaction, TenantTable,
+    DbErr, DbTransaction, TenantTable, by_size,
     entities::{content, pointer, vacancy},
-    find_in,
+    find_in, find_many,
     log::Topic,
 };
 use skillyard_domain::{Event, ScopeId, TenantId};
@@ -25,6 +25,10 @@ impl Skills {
 
 impl Projection for Skills {
     const TOPIC: Topic = Topic::Pointers;
+
+    fn bytes(&self) -> usize {
+        self.0.values().map(Shelf::bytes).sum()
+    }
 
     async fn refresh(
         &mut self,
@@ -47,37 +51,52 @@ impl Projection for Skills {
                 let places = vacancies.iter().map(|row| (&*row.scope, row.key.clone()));
                 let mut pointers = pointers_at(db, tenant, places.collect()).await?;
                 let live = pointer::Column::VersionId.is_not_null();
-                pointers.extend(pointer::Entity::of(tenant).filter(live).all(db).await?);
+                pointers.extend(find_many(db, pointer::Entity::of(tenant).filter(live)).await?);
                 (pointers, vacancies)
             }
         };
+        let ids = pointers.iter().filter_map(|it| it.version_id.as_deref());
+        let contents = find_contents(db, tenant, ids.copied()).await?;
+        let mut skills = std::mem::take(self);
+        *self = by_size(pointers.len(), move || {
+            skills
+                .apply(pointers, vacancies, &contents)
+                .map(|()| skills)
+        })
+        .await??;
+        Ok(())
+    }
+}
+
+impl Skills {
+    fn apply(
+        &mut self,
+        pointers: Vec<pointer::Model>,
+        vacancies: Vec<vacancy::Model>,
+        contents: &Contents,
+    ) -> Result<(), DbErr> {
         let vacancies: HashMap<_, _> = (vacancies.into_iter())
             .map(|row| ((row.scope.0, row.key, row.generation), *row.version_id))
             .collect();
-        let ids = pointers
-            .iter()
-            .filter_map(|row| row.version_id.as_deref().copied());
-        let contents = find_contents(db, tenant, ids).await?;
         for row in pointers {
             let shelf = self.0.entry(row.scope.0.clone()).or_default();
-            match row.version_id {
-                None => {
-                    let recalled = vacancies.get(&(row.scope.0, row.key.clone(), row.generation));
-                    let vacancy = recalled.map(|&recalled| Vacancy {
-                        recalled,
-                        member_of: row.collection.map(|collection| collection.0),
-                    });
-                    shelf.remove(row.key, vacancy);
-                }
-                Some(id) => shelf.insert(Live {
-                    name: row.name.0,
-                    content: contents.get(*id)?,
-                    number: row.number as u32,
-                    generation: row.generation as u64,
+            let Some(id) = row.version_id else {
+                let recalled = vacancies.get(&(row.scope.0, row.key.clone(), row.generation));
+                let vacancy = recalled.map(|&recalled| Vacancy {
+                    recalled,
                     member_of: row.collection.map(|collection| collection.0),
-                    updated: Some((row.updated_at, row.updated_by.0)),
-                }),
-            }
+                });
+                shelf.remove(row.key, vacancy);
+                continue;
+            };
+            shelf.insert(Live {
+                name: row.name.0,
+                content: contents.get(*id)?,
+                number: row.number as u32,
+                generation: row.generation as u64,
+                member_of: row.collection.map(|collection| collection.0),
+                updated: Some((row.updated_at, row.updated_by.0)),
+            });
         }
         Ok(())
     }
@@ -127,9 +146,7 @@ pub async fn find_contents(
     ids: impl IntoIterator<Item = VersionId>,
 ) -> Result<Contents, DbErr> {
     let rows = find_in(db, content::Entity::of(tenant), content::Column::Id, ids).await?;
-    Ok(Contents(
-        rows.into_iter()
-            .map(|row| (*row.id, Arc::new(row.into())))
-            .collect(),
-    ))
+    let count = rows.len();
+    let keyed = rows.into_iter().map(|row| (*row.id, Arc::new(row.into())));
+    by_size(count, || Contents(keyed.collect())).await
 }

@@ -3,7 +3,7 @@
 use skillyard_db::{DbErr, DbTransaction, TenantTable, entities::switch, log::Topic};
 use skillyard_domain::{Event, Level, Scope, Switch, TenantId};
 
-use crate::part::Projection;
+use crate::part::{Projection, ROW_BYTES};
 
 #[derive(Clone, Default)]
 pub struct Switches(imbl::HashMap<Level, Layer>);
@@ -41,6 +41,10 @@ impl Layer {
 
 impl Projection for Switches {
     const TOPIC: Topic = Topic::Switches;
+
+    fn bytes(&self) -> usize {
+        self.0.values().map(|it| it.0.len() * ROW_BYTES).sum()
+    }
 
     async fn refresh(
         &mut self,

@@ -27,7 +27,9 @@ pub use connect::{Location, is_unavailable};
 pub use erase::delete_rows_of;
 pub use heads::{Head, read_head};
 pub use pool::{DbTransaction, Pool};
-pub use query::{TenantTable, find_all, find_in, insert_new, is_about_nul, upsert};
+pub use query::{
+    TenantTable, by_size, find_all, find_in, find_many, insert_new, is_about_nul, upsert,
+};
 pub use sea_orm::DbErr;
 use sea_orm::{AccessMode, ConnectionTrait, DbBackend, IsolationLevel, TransactionOptions};
 use skillyard_domain::{TenantId, Timestamp};

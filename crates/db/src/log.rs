@@ -9,8 +9,9 @@ use skillyard_domain::{Event, Origin, Record, ScopeId, TenantId, Timestamp};
 use skillyard_skill::Digest;
 
 use crate::{
-    TenantTable, Text,
+    TenantTable, Text, by_size,
     entities::{event, tenant},
+    find_many,
 };
 
 /// What an event is about, so that a reader fetches only the kinds that it follows.
@@ -147,13 +148,13 @@ pub async fn since(
     topic: Topic,
     sequence: i64,
 ) -> Result<Vec<Event>, DbErr> {
-    let rows = event::Entity::of(tenant)
+    let select = event::Entity::of(tenant)
         .filter(event::Column::Sequence.gt(sequence))
         .filter(event::Column::Topic.eq(topic.as_str()))
-        .order_by_asc(event::Column::Sequence)
-        .all(db)
-        .await?;
-    rows.iter().map(|row| Ok(parse(row)?.event)).collect()
+        .order_by_asc(event::Column::Sequence);
+    let rows = find_many(db, select).await?;
+    let event = |row| Ok(parse(&row)?.event);
+    by_size(rows.len(), move || rows.into_iter().map(event).collect()).await?
 }
 
 /// The scope of an event about a skill or a collection.

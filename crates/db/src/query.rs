@@ -3,14 +3,16 @@
 use std::fmt::Display;
 
 use sea_orm::{
-    ActiveModelTrait, ColumnTrait, ConnectionTrait, DbErr, DeleteMany, EntityTrait, IdenStatic,
-    IntoActiveModel, Iterable, ModelTrait, PrimaryKeyToColumn, QueryFilter, QueryTrait, RuntimeErr,
-    Select, UpdateMany, Value, Values, sea_query::OnConflict,
+    ActiveModelTrait, ColumnTrait, ConnectionTrait, DbErr, DeleteMany, EntityTrait,
+    FromQueryResult, IdenStatic, IntoActiveModel, Iterable, ModelTrait, PrimaryKeyToColumn,
+    QueryFilter, QueryTrait, RuntimeErr, Select, UpdateMany, Value, Values, sea_query::OnConflict,
 };
 use skillyard_domain::TenantId;
 
 /// Times the widest table, well below SQLite's 32,766 parameters a statement.
 const BATCH: usize = 500;
+/// Decoding or encoding them takes about as long as a usual request.
+const FEW_ROWS: usize = 32;
 const NUL_IN_TEXT: &str = "text holds the character NUL";
 const CHARACTER_NOT_IN_REPERTOIRE: &str = "22021";
 
@@ -32,6 +34,30 @@ pub trait TenantTable: EntityTrait {
     }
 }
 
+/// Does work on that many rows. If they are many it takes another thread, since an async worker
+/// serves other tenants too.
+pub async fn by_size<T: Send + 'static>(
+    rows: usize,
+    work: impl FnOnce() -> T + Send + 'static,
+) -> Result<T, DbErr> {
+    if rows <= FEW_ROWS {
+        return Ok(work());
+    }
+    let done = tokio::task::spawn_blocking(work).await;
+    done.map_err(|cause| DbErr::Custom(cause.to_string()))
+}
+
+/// All rows of `select`, which may be many.
+pub async fn find_many<E: EntityTrait>(
+    db: &impl ConnectionTrait,
+    select: Select<E>,
+) -> Result<Vec<E::Model>, DbErr> {
+    let statement = select.build(db.get_database_backend());
+    let rows = db.query_all_raw(statement).await?;
+    let decode = |row| E::Model::from_query_result(&row, "");
+    by_size(rows.len(), move || rows.into_iter().map(decode).collect()).await?
+}
+
 /// The rows of `select` whose `column` is one of `values`.
 pub async fn find_in<E: EntityTrait>(
     db: &impl ConnectionTrait,
@@ -44,7 +70,7 @@ pub async fn find_in<E: EntityTrait>(
     values.dedup();
     let mut rows = Vec::with_capacity(values.len());
     for batch in values.chunks(BATCH) {
-        rows.extend(select.clone().filter(column.is_in(batch)).all(db).await?);
+        rows.extend(find_many(db, select.clone().filter(column.is_in(batch))).await?);
     }
     Ok(rows)
 }
@@ -58,7 +84,7 @@ pub async fn find_all<E: EntityTrait>(
 ) -> Result<Vec<E::Model>, DbErr> {
     match only {
         Some(values) => find_in(db, select, column, values).await,
-        None => select.all(db).await,
+        None => find_many(db, select).await,
     }
 }
 
@@ -70,7 +96,7 @@ pub async fn insert_new<M>(
     rows: impl IntoIterator<Item = M>,
 ) -> Result<u64, DbErr>
 where
-    M: ModelTrait<Entity: EntityTrait<Model = M>> + IntoActiveModel<ActiveModel<M>>,
+    M: ModelTrait<Entity: EntityTrait<Model = M>> + IntoActiveModel<ActiveModel<M>> + 'static,
     ActiveModel<M>: ActiveModelTrait<Entity = M::Entity>,
 {
     let keep = OnConflict::columns(key_columns::<M::Entity>())
@@ -85,7 +111,7 @@ pub async fn upsert<M>(
     rows: impl IntoIterator<Item = M>,
 ) -> Result<(), DbErr>
 where
-    M: ModelTrait<Entity: EntityTrait<Model = M>> + IntoActiveModel<ActiveModel<M>>,
+    M: ModelTrait<Entity: EntityTrait<Model = M>> + IntoActiveModel<ActiveModel<M>> + 'static,
     ActiveModel<M>: ActiveModelTrait<Entity = M::Entity>,
 {
     let key = key_columns::<M::Entity>();
@@ -103,15 +129,19 @@ async fn insert<M>(
     on_conflict: OnConflict,
 ) -> Result<u64, DbErr>
 where
-    M: ModelTrait<Entity: EntityTrait<Model = M>> + IntoActiveModel<ActiveModel<M>>,
+    M: ModelTrait<Entity: EntityTrait<Model = M>> + IntoActiveModel<ActiveModel<M>> + 'static,
     ActiveModel<M>: ActiveModelTrait<Entity = M::Entity>,
 {
-    let mut rows = rows.into_iter().map(M::into_active_model).peekable();
+    let (mut rows, backend) = (rows.into_iter().peekable(), db.get_database_backend());
     let mut written = 0;
     while rows.peek().is_some() {
-        let statement = M::Entity::insert_many(rows.by_ref().take(BATCH));
-        let statement = statement.on_conflict(on_conflict.clone());
-        let statement = statement.build(db.get_database_backend());
+        let batch: Vec<_> = rows.by_ref().take(BATCH).collect();
+        let on_conflict = on_conflict.clone();
+        let statement = by_size(batch.len(), move || {
+            let statement = M::Entity::insert_many(batch.into_iter().map(M::into_active_model));
+            statement.on_conflict(on_conflict).build(backend)
+        });
+        let statement = statement.await?;
         let has_nul = |value: &Value| matches!(value, Value::String(Some(it)) if it.contains('\0'));
         if statement.values.iter().flat_map(Values::iter).any(has_nul) {
             return Err(DbErr::Type(NUL_IN_TEXT.to_owned()));

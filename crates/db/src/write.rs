@@ -5,6 +5,7 @@ use std::time::Instant;
 use sea_orm::{DbErr, EntityTrait, QuerySelect, SqliteTransactionMode, TransactionOptions};
 use skillyard_domain::{Event, Origin, TenantId, Timestamp};
 use skillyard_telemetry::{Span, metrics::METRICS};
+use tokio::task::coop::consume_budget;
 
 use crate::{
     Db, DbTransaction, Head, TenantTable, Text,
@@ -166,6 +167,7 @@ impl Write {
         let mut rows = Vec::with_capacity(events.len());
         for event in events {
             rows.push(log::advance(&mut head, at, origin.clone(), event)?);
+            consume_budget().await;
         }
         insert_new(&transaction, rows).await?;
         upsert(&transaction, [head.clone()]).await?;

@@ -112,7 +112,7 @@ impl Platform {
             }
         };
         let platform = Data::new(Self {
-            catalog: Catalog::new(db.clone()),
+            catalog: Catalog::new(db.clone(), settings.catalog_cache_bytes),
             outbound: Outbound::new(settings.outbound_allow.clone().unwrap_or_default())?,
             wakeups: Wakeups::start(&db, embedded.is_some()),
             db,

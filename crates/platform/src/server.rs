@@ -40,6 +40,8 @@ pub fn run(
     main: impl Future<Output = anyhow::Result<()>>,
 ) -> anyhow::Result<()> {
     settings.validate()?;
+    // Freed pages that are kept for a while get reused in part, and then stay resident for good.
+    mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, 0);
     #[cfg(unix)]
     allow_many_connections()?;
     // It fails only if a provider is in place already, which serves as well.

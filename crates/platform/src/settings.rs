@@ -77,6 +77,10 @@ pub struct Settings {
     #[arg(long, env = "SKILLYARD_OUTBOUND_ALLOW", value_name = "NETWORKS")]
     pub(crate) outbound_allow: Option<Networks>,
 
+    /// About the most memory for what active tenants have live, and their tokens
+    #[arg(long, env = "SKILLYARD_CATALOG_CACHE_BYTES", value_name = "BYTES", default_value_t = 256 << 20)]
+    pub(crate) catalog_cache_bytes: u64,
+
     #[command(flatten)]
     pub(crate) limits: LimitSettings,
 

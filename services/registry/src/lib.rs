@@ -26,6 +26,7 @@ mod prompt;
 mod proposals;
 mod publish;
 mod quota;
+mod readings;
 mod reason;
 mod recall;
 mod receive;
@@ -60,6 +61,7 @@ pub struct Registry {
     quotas: Quotas,
     indexes: search::Indexes,
     usage: usage::Usage,
+    readings: readings::Readings,
     renditions: rendition::Renditions,
     repositories: git::Repositories,
     inventory: inventory::Inventory,
@@ -87,8 +89,9 @@ impl Registry {
             builtin,
             limits: settings.limits,
             quotas: settings.quotas,
-            indexes: search::Indexes::default(),
+            indexes: search::Indexes::new(settings.search_cache_bytes),
             usage: usage::Usage::start(platform),
+            readings: readings::Readings::default(),
             renditions: rendition::Renditions::default(),
             repositories: git::Repositories::default(),
             inventory: inventory::Inventory::default(),

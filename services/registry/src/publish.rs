@@ -9,6 +9,7 @@ use skillyard_platform::{
     ApiError, Authorized, Transaction,
     rights::{Contribute, denied},
 };
+use tokio::task::coop::consume_budget;
 
 use crate::{
     Registry,
@@ -171,6 +172,8 @@ async fn prepare(
             Ok(outcome) => outcomes.push(outcome),
             Err(error) => refused.push((request.name.clone(), error.into())),
         }
+        // Lets this worker serve other tenants during a large push.
+        consume_budget().await;
     }
     if !keep_going && !refused.is_empty() {
         outcomes.clear();

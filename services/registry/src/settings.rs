@@ -11,6 +11,10 @@ pub struct Settings {
     #[arg(long, env = "SKILLYARD_BLOB_CACHE_BYTES", value_name = "BYTES", default_value_t = 64 << 20)]
     pub(crate) blob_cache_bytes: u64,
 
+    /// About the most memory for search indexes
+    #[arg(long, env = "SKILLYARD_SEARCH_CACHE_BYTES", value_name = "BYTES", default_value_t = 1 << 30)]
+    pub(crate) search_cache_bytes: u64,
+
     #[command(flatten)]
     pub(crate) limits: Limits,
 

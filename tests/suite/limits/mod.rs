@@ -1,6 +1,7 @@
 //! Rate limits, Redis, failed sign-ins, logged refusals and metrics.
 
 mod excess;
+mod memory;
 mod metrics;
 mod rates;
 mod redis;

@@ -62,6 +62,7 @@ impl Registry {
     /// Drops all that this replica has derived from the tenant's blobs.
     pub(super) fn forget(&self, tenant: &TenantId) {
         self.blobs.forget(tenant);
+        self.readings.forget();
         self.renditions.forget();
         self.repositories.forget(tenant, None);
         self.indexes.forget(tenant);

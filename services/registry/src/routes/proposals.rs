@@ -26,6 +26,7 @@ use crate::{
     Registry,
     error::{Result, the_only},
     proposals::{add_comments, checked_comment, describe, find, find_many, visible},
+    scanning::findings,
 };
 
 /// A proposal shows all its comments at once.
@@ -96,24 +97,17 @@ pub(super) async fn show_proposal(
     let diff = registry
         .diff(&proof, from.as_deref(), to.as_deref())
         .await?;
-    let (findings, scan) = match &to {
-        Some(to) => registry.findings(&proof, to).await?,
+    let (code, (findings, scan)) = match &to {
+        Some(to) => {
+            let reading = registry.reading(&proof, &row.name, to).await?;
+            let (code, _) = reading.verdict.clone()?;
+            (code, findings(&proof, to.id, &reading).await?)
+        }
         None => Default::default(),
     };
     let comparison = registry
         .compare(&proof, &row, [from.as_ref(), to.as_ref()])
         .await?;
-    let inspected = registry
-        .inspect_all(
-            &proof,
-            Vec::from_iter(to.map(|to| (row.name.0.clone(), to))),
-        )
-        .await?
-        .pop();
-    let code = inspected
-        .transpose()?
-        .map(|inspection| inspection.code)
-        .unwrap_or_default();
     let comments = comments_on(&row)
         .order_by_asc(comment::Column::Id)
         .all(proof.reader())

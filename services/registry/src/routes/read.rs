@@ -13,11 +13,7 @@ use skillyard_skill::Warning;
 use utoipa::IntoParams;
 
 use super::Named;
-use crate::{
-    Registry,
-    error::{Result, the_only},
-    view::listing,
-};
+use crate::{Registry, error::Result, scanning::findings, view::listing};
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
@@ -184,16 +180,13 @@ pub(super) async fn show_checks(
     let version = registry
         .locate_to_read(&proof, &path.name, at.version.as_ref())
         .await?;
-    let (findings, _) = registry.findings(&proof, version.content()).await?;
-    let asked = vec![(path.name.clone(), version.content().clone())];
-    let (code, warnings) = match the_only(registry.inspect_all(&proof, asked).await?)? {
-        Ok(inspection) => (inspection.code, inspection.warnings),
-        // The rules may be stricter than when it was stored.
-        Err(refusal) => (
-            Vec::new(),
-            vec![Warning::new("refused_today", refusal.to_string())],
-        ),
-    };
+    let content = version.content();
+    let reading = registry.reading(&proof, &path.name, content).await?;
+    let (findings, _) = findings(&proof, content.id, &reading).await?;
+    let (code, warnings) = reading.verdict.clone().unwrap_or_else(|refusal| {
+        let warning = Warning::new("refused_today", refusal.to_string());
+        (Vec::new(), vec![warning])
+    });
     Ok(Json(Checks {
         code,
         warnings,

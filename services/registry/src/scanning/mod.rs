@@ -9,19 +9,19 @@ mod waivers;
 
 use std::fmt::Display;
 
-use actix_web::web::{self, Data};
+use actix_web::web::Data;
 pub(crate) use holds::Holds;
 use skillyard_api::{Finding, Scan};
-use skillyard_catalog::Content;
 use skillyard_db::{TenantTable, find_in};
 use skillyard_domain::Event;
 use skillyard_platform::{Authorized, rights::Right};
+use skillyard_skill::VersionId;
 use tokio::sync::Notify;
 use utoipa_actix_web::service_config::ServiceConfig;
 pub(crate) use waivers::Waivers;
 
 use self::tables::{scan, waiver};
-use crate::{Registry, error::Result, reason::checked_reason};
+use crate::{Registry, error::Result, readings::Reading, reason::checked_reason};
 
 pub(crate) fn routes(config: &mut ServiceConfig) {
     config
@@ -47,26 +47,22 @@ pub(crate) fn start(registry: &Data<Registry>) {
     tokio::spawn(courier::supervise(Data::clone(registry)));
 }
 
-impl Registry {
-    /// What today's rules and the tenant's scanner say of a version that the caller may read.
-    pub(crate) async fn findings(
-        &self,
-        proof: &Authorized<impl Right>,
-        content: &Content,
-    ) -> Result<(Vec<Finding>, Option<Scan>)> {
-        let (db, tenant) = (proof.reader(), proof.tenant());
-        let fetched = self.files(proof, content.files.files()).await?;
-        let package = fetched.package(&content.files)?;
-        let mut findings = web::block(move || skillyard_scan::scan(&package, |_| true)).await?;
-        let ids = findings.iter().map(|finding| &finding.id);
-        let waivers = find_in(db, waiver::Entity::of(tenant), waiver::Column::Finding, ids).await?;
-        for finding in &mut findings {
-            let row = waivers.iter().find(|row| row.finding == finding.id);
-            finding.waiver = row.cloned().map(Into::into);
-        }
-        let scan = scan::of_version(tenant, content.id).one(db).await?;
-        Ok((findings, scan.map(Scan::from)))
+/// What today's rules and the tenant's scanner say of a version that the caller may read.
+pub(crate) async fn findings(
+    proof: &Authorized<impl Right>,
+    id: VersionId,
+    reading: &Reading,
+) -> Result<(Vec<Finding>, Option<Scan>)> {
+    let (db, tenant) = (proof.reader(), proof.tenant());
+    let mut findings = reading.findings.clone();
+    let ids = findings.iter().map(|finding| &finding.id);
+    let waivers = find_in(db, waiver::Entity::of(tenant), waiver::Column::Finding, ids).await?;
+    for finding in &mut findings {
+        let row = waivers.iter().find(|row| row.finding == finding.id);
+        finding.waiver = row.cloned().map(Into::into);
     }
+    let scan = scan::of_version(tenant, id).one(db).await?;
+    Ok((findings, scan.map(Scan::from)))
 }
 
 fn changed(setting: &str, id: impl Display, value: Option<&str>) -> Event {

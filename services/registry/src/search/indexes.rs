@@ -1,13 +1,13 @@
 //! One index for each scope that is being searched, kept in step with its shelf.
 
 use std::{
+    ops::RangeInclusive,
     sync::{Arc, Mutex, MutexGuard, PoisonError},
     time::{Duration, Instant},
 };
 
 use actix_web::web;
-use moka::sync::Cache;
-use skillyard_catalog::{Live, Shelf};
+use skillyard_catalog::{Bounded, Live, Shelf};
 use skillyard_domain::{ScopeId, TenantId};
 use skillyard_platform::{Authorized, Caller, rights::Read};
 use skillyard_search::{Document, Index};
@@ -15,29 +15,29 @@ use skillyard_skill::{DOCUMENT, FileEntry, as_text};
 
 use crate::{Registry, error::Result, storage::in_batches};
 
-const IDLE: Duration = Duration::from_secs(30 * 60);
 /// How long an index that was replaced stays, for requests that began before the change.
 const OVERLAP: Duration = Duration::from_secs(10);
 /// A damaged blob can be mended without a change to the shelf.
 const RETRY_DAMAGED: Duration = Duration::from_secs(60);
-/// The text that is indexed at once. Indexing it takes about ten times its size.
-const BATCH_BYTES: u64 = 1 << 20;
+/// The text that is indexed at once. Indexing it takes about ten times its size, and larger
+/// batches leave fewer segments to merge.
+const BATCH_BYTES: RangeInclusive<u64> = 1 << 20..=16 << 20;
+const BATCHES: u64 = 32;
 
-pub(crate) struct Indexes(Cache<(TenantId, ScopeId), Arc<Slot>>);
-
-impl Default for Indexes {
-    fn default() -> Self {
-        Self(Cache::builder().time_to_idle(IDLE).build())
-    }
-}
+pub(crate) struct Indexes(Bounded<(TenantId, ScopeId), Slot>);
 
 impl Indexes {
+    pub fn new(bytes: u64) -> Self {
+        // A slot keeps its shelf alive, whether or not the catalog does.
+        Self(Bounded::new(bytes, |slot| {
+            let latest = &slot.kept().latest;
+            latest.index.bytes() + latest.shelf.bytes()
+        }))
+    }
+
     /// An index keeps the words of what was removed from it, so a purge drops it whole.
     pub fn forget(&self, tenant: &TenantId) {
-        for (key, _) in self.0.iter().filter(|(key, _)| key.0 == *tenant) {
-            self.0.invalidate(&*key);
-        }
-        self.0.run_pending_tasks();
+        self.0.forget(|(owner, _)| owner == tenant);
     }
 }
 
@@ -104,11 +104,15 @@ impl Registry {
             return Ok(Index::default());
         };
         let key = (proof.tenant().clone(), proof.scope().clone());
-        let slot = self.indexes.0.get_with(key, Arc::default);
+        let slot = self.indexes.0.get_or(&key, Slot::default);
         let index = match slot.index_of(&shelf) {
             Some(index) => index,
             // Boxed, so that a hit does not pay for moving the large future of a miss.
-            None => Box::pin(self.catch_up(proof, &slot, shelf)).await?,
+            None => {
+                let index = Box::pin(self.catch_up(proof, &slot, shelf)).await?;
+                self.indexes.0.weigh_again(key, &slot);
+                index
+            }
         };
         Ok(match &proof.actor.bounds.skills {
             Some(allowed) => index.only(allowed.iter().map(String::as_str)),
@@ -127,18 +131,26 @@ impl Registry {
 
         let mut damaged = Vec::new();
         let size = |live: &Arc<Live>| document(live).map_or(0, |file| file.size);
-        for batch in in_batches(missing, BATCH_BYTES, size) {
+        let share = missing.iter().map(size).sum::<u64>() / BATCHES;
+        let share = share.clamp(*BATCH_BYTES.start(), *BATCH_BYTES.end());
+        let mut read = Vec::new();
+        // One batch is fetched while the one before it is indexed.
+        for batch in in_batches(missing, share, size)
+            .into_iter()
+            .chain([Vec::new()])
+        {
             let files = batch.iter().filter_map(|live| document(live));
+            let indexed = web::block(move || with(index, &read));
             let fetched = self.files(caller, files).await?;
-            let read = batch.into_iter().map(|live| {
+            index = indexed.await?;
+            let with_text = batch.into_iter().map(|live| {
                 let bytes = document(&live).and_then(|file| fetched.get(file).ok());
                 if bytes.is_none() {
                     damaged.push(live.name.key());
                 }
                 (live, bytes.unwrap_or_default())
             });
-            let read: Vec<_> = read.collect();
-            index = web::block(move || with(index, &read)).await?;
+            read = with_text.collect();
         }
         slot.keep(Indexed {
             shelf,
