@@ -10,7 +10,7 @@ use skillyard_domain::{
     AgentId, ItemName, ProjectId, Scope, SkillSpec, TenantId, UserId, VersionRef,
 };
 use skillyard_signing::{Envelope, KeyChain};
-use skillyard_skill::{Manifest, SkillName, VersionId};
+use skillyard_skill::{Digest, Manifest, SkillName, VersionId};
 use utoipa::ToSchema;
 
 use crate::{Recalled, Refused, schema};
@@ -50,6 +50,9 @@ pub struct BundleRequest {
     pub have_envelopes: BTreeSet<String>,
     /// Send the list, and no files.
     pub list_only: bool,
+    /// Send the `fingerprint`, and list no skill.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub fingerprint_only: bool,
     /// Let a human author or reviewer take a version that has never been live.
     pub allow_draft: bool,
 }
@@ -112,6 +115,10 @@ pub struct Bundle {
     pub refused: Vec<Refused>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub recalled: Vec<Recalled>,
+    /// Changes when the answer to the request does, whatever the client holds.
+    #[serde(default)]
+    #[schema(value_type = Option<String>)]
+    pub fingerprint: Option<Digest>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]

@@ -89,7 +89,8 @@ impl Cache {
         Self(self.0.with_file_name(UNPACKED)).path(id)
     }
 
-    fn path(&self, id: VersionId) -> PathBuf {
+    /// Of that version's file.
+    pub(crate) fn path(&self, id: VersionId) -> PathBuf {
         self.0.join(id.to_string().replace(':', "-"))
     }
 }

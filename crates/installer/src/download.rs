@@ -11,7 +11,7 @@ use skillyard_api::stream::{Reader, StreamError};
 use skillyard_api::{Bundle, BundlePart, BundleRequest, Bundled, Delta, Refused};
 use skillyard_domain::TenantId;
 use skillyard_signing::Keys;
-use skillyard_skill::{Package, VersionId};
+use skillyard_skill::{Digest, Package, VersionId};
 
 use crate::verify::Selection;
 use crate::{
@@ -28,6 +28,7 @@ type Part = (usize, Result<Vec<Option<Bytes>>, Reason>);
 
 pub struct Download {
     keys: Keys,
+    fingerprint: Option<Digest>,
     listed: Arc<[Bundled]>,
     offers: Vec<Offer>,
     refused: Vec<Refused>,
@@ -108,6 +109,7 @@ impl Download {
         }
         Ok(Self {
             keys,
+            fingerprint: bundle.fingerprint,
             listed,
             offers,
             contact: Contact {
@@ -128,6 +130,10 @@ impl Download {
     /// The current one has signed every offer.
     pub fn keys(&self) -> &Keys {
         &self.keys
+    }
+
+    pub fn fingerprint(&self) -> Option<Digest> {
+        self.fingerprint
     }
 
     /// As the registry listed them, in the order of the offers.

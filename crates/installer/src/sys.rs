@@ -3,6 +3,7 @@
 use std::fs::{DirBuilder, Metadata};
 use std::io;
 use std::path::Path;
+use std::time::Duration;
 
 use fs_err::{File, OpenOptions};
 
@@ -40,6 +41,21 @@ pub(crate) fn create_private_dir(path: &Path) -> io::Result<()> {
         let message = format!("failed to create directory `{}`: {error}", path.display());
         io::Error::new(error.kind(), message)
     })
+}
+
+/// A file's inode and the time of its last change, which unlike its modification time no program
+/// can set back. None where files have no such things.
+#[cfg(unix)]
+pub(crate) fn identity(metadata: &Metadata) -> Option<(u64, Duration)> {
+    use std::os::unix::fs::MetadataExt;
+    let (seconds, nanoseconds) = (metadata.ctime(), metadata.ctime_nsec());
+    let changed = Duration::new(seconds.try_into().ok()?, nanoseconds.try_into().ok()?);
+    Some((metadata.ino(), changed))
+}
+
+#[cfg(not(unix))]
+pub(crate) fn identity(_: &Metadata) -> Option<(u64, Duration)> {
+    None
 }
 
 /// None where files have no such bit.

@@ -85,6 +85,11 @@ impl Trust {
         &self.address
     }
 
+    /// The file that it is kept in.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
     pub fn pinned(&self, tenant: &TenantId) -> Option<Fingerprint> {
         Some(self.tenants.get(tenant)?.key)
     }

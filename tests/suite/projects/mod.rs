@@ -3,6 +3,7 @@
 mod connect;
 mod manifest;
 pub mod proxy;
+mod standstill;
 mod sync;
 pub mod watch;
 

@@ -64,6 +64,11 @@ impl Proxy {
         (requests, std::mem::take(&mut state.received))
     }
 
+    /// Since [`Self::traffic`] was last asked.
+    pub fn was_sent(&self, text: &str) -> bool {
+        String::from_utf8_lossy(&self.state.lock().unwrap().sent).contains(text)
+    }
+
     /// Also ends the connections that are open.
     pub fn cut_after(&self, limit: Option<usize>) {
         let mut state = self.state.lock().unwrap();

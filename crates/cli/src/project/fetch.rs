@@ -7,7 +7,7 @@ use skillyard_api::{BundleRequest, Held, Refused};
 use skillyard_domain::Upstream;
 use skillyard_installer::{Cache, Contact, Download, Locked, LockedKey, Offer, Receipt, Withdrawn};
 
-use super::{Project, places::Supplier};
+use super::{Project, places::Supplier, standstill::Question};
 use crate::{
     context::Context,
     error::Failure,
@@ -25,8 +25,15 @@ pub(super) struct Fetcher<'a> {
     pub locked_keys: &'a [LockedKey],
     pub installed: Vec<Receipt>,
     pub dry_run: bool,
-    /// Grows as registries answer, since their recalls count even if the sync then fails.
-    pub contacts: &'a RefCell<Vec<Contact>>,
+    pub heard: &'a RefCell<Heard>,
+}
+
+/// Grows as sources answer, since a registry's recalls count even if the sync then fails.
+#[derive(Default)]
+pub(super) struct Heard {
+    pub contacts: Vec<Contact>,
+    /// None for a request whose answer cannot be confirmed cheaply.
+    pub questions: Vec<Option<Question>>,
 }
 
 /// The files of every offer are in the cache, but after a dry run.
@@ -60,6 +67,7 @@ impl Fetcher<'_> {
         let (address, scope) = match self.project.supplier(self.ctx, source)? {
             Supplier::Registry(address, scope) => (address, scope),
             Supplier::Other(source) => {
+                self.heard.borrow_mut().questions.push(None);
                 let Obtained {
                     offers,
                     packages,
@@ -87,6 +95,7 @@ impl Fetcher<'_> {
         })?;
         let address = address.to_string();
         request.scope = request.scope.or(scope);
+        let asked = request.clone();
         request.have = self.held(source, &address);
         let trust = trust_in(&address)?.expecting(client.tenant().await?);
         let trust = trust.with_lock(self.locked_key(source).cloned());
@@ -95,11 +104,20 @@ impl Fetcher<'_> {
         let stream = client.bundle(&request).await.inspect_err(|error| {
             if Failure::of_client(error).status == Some(404) {
                 let held = Contact::held_from(&address, &self.installed);
-                self.contacts.borrow_mut().extend(held);
+                self.heard.borrow_mut().contacts.extend(held);
             }
+            self.heard.borrow_mut().questions.push(None);
         })?;
-        let (answer, contact) = blocking(move || {
+        let (answer, contact, question) = blocking(move || {
             let mut download = Download::open_trusting(&trust, &request, None, stream)?;
+            let question = download.fingerprint().map(|fingerprint| Question {
+                source: source.clone(),
+                address,
+                request: asked,
+                tenant: download.tenant().clone(),
+                fingerprint,
+                trust: trust.path().to_owned(),
+            });
             let (mut offers, mut refused) = (Vec::new(), download.refused().to_vec());
             for (index, offer) in download.offers().to_vec().into_iter().enumerate() {
                 if keeps && !cache.contains(offer.item.files.id()) {
@@ -127,10 +145,12 @@ impl Fetcher<'_> {
                 refused,
                 key,
             };
-            Ok((answer, download.contact().clone()))
+            Ok((answer, download.contact().clone(), question))
         })
         .await?;
-        self.contacts.borrow_mut().push(contact);
+        let mut heard = self.heard.borrow_mut();
+        heard.contacts.push(contact);
+        heard.questions.push(question);
         Ok(answer)
     }
 

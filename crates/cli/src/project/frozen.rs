@@ -1,6 +1,6 @@
 //! Resolving a manifest to exactly what its lockfile says, or not at all.
 
-use std::collections::{BTreeMap, btree_map::Entry};
+use std::collections::{BTreeMap, HashMap, btree_map::Entry};
 
 use anyhow::{Context as _, Result};
 use rayon::prelude::*;
@@ -48,10 +48,13 @@ impl Fetcher<'_> {
             return Err(Failure { refused, ..failure }.hint(hint).into());
         }
         let (mut offers, mut lacking, mut cached) = (Vec::new(), Vec::new(), Vec::new());
+        let items = fetched.offers.iter().map(|offer| &offer.item);
+        let items: HashMap<_, _> = items
+            .map(|item| ((&item.name, &item.alias, item.files.id()), item))
+            .collect();
         for locked in self.locked {
-            let mut items = fetched.offers.iter().map(|offer| &offer.item);
-            let item = match items.find(|item| is_version(item, locked)) {
-                Some(item) => Some(item.clone()),
+            let item = match items.get(&(&locked.name, &locked.alias, locked.version_id)) {
+                Some(&item) => Some(item.clone()),
                 None => self
                     .at_hand(locked)?
                     .inspect(|item| cached.push(item.clone())),
@@ -139,7 +142,7 @@ impl Fetcher<'_> {
                     message: format!("`{}` was recalled: {}", locked.name, it.reason),
                 }));
             }
-            self.contacts.borrow_mut().push(Contact {
+            self.heard.borrow_mut().contacts.push(Contact {
                 address,
                 tenant: key.tenant.clone(),
                 recalled,

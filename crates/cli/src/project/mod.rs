@@ -10,6 +10,7 @@ mod frozen;
 mod live;
 mod places;
 mod requests;
+mod standstill;
 mod sync;
 mod watch;
 
@@ -124,9 +125,14 @@ impl Location {
 
     /// Keeps other runs off this manifest until it is dropped.
     pub async fn hold(&self) -> Result<Locked> {
-        let id = Digest::of(self.root.as_os_str().as_encoded_bytes());
-        let store = Store::new(dirs::cache_dir(), format!("projects/{id}"))?;
+        let store = self.in_cache("lock")?;
         Ok(tokio::task::spawn_blocking(move || store.lock()).await??)
+    }
+
+    fn in_cache(&self, extension: &str) -> Result<Store> {
+        let id = Digest::of(self.root.as_os_str().as_encoded_bytes());
+        let name = format!("projects/{id}.{extension}");
+        Ok(Store::new(dirs::cache_dir(), name)?)
     }
 
     /// A link is followed only to the user's own files.

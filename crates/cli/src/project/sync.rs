@@ -6,14 +6,15 @@ use anyhow::{Context as _, Result};
 use skillyard_api::code;
 use skillyard_domain::{ItemName, Scope};
 use skillyard_installer::{
-    Cache, Contact, FormatError, Installer, Lockfile, Outcome, Report, Stopped, Target,
+    Cache, FormatError, Installer, Lockfile, Outcome, Placed, Report, Stopped, Target,
 };
 
 use super::{
     Project,
     apply::apply,
-    fetch::{Fetcher, Resolution},
+    fetch::{Fetcher, Heard, Resolution},
     files, invalid,
+    standstill::Outset,
 };
 use crate::{
     Exit,
@@ -43,6 +44,8 @@ pub(crate) struct Syncer<'a> {
 pub(crate) struct Synced {
     targets: BTreeSet<Target>,
     report: Report,
+    /// The number of skills, if a shortcut found them all unchanged, and `report` lists none.
+    confirmed: Option<usize>,
     dry_run: bool,
     /// No report to a registry is waiting to be sent again.
     is_settled: bool,
@@ -97,13 +100,29 @@ impl<'a> Syncer<'a> {
 
     async fn attempt(&self, project: &Project, before: Option<&Project>) -> Result<Synced> {
         let targets = self.targets_of(project)?;
-        let contacts = RefCell::default();
-        let done = self.carry_out(project, before, &targets, &contacts).await;
-        let (mut report, failure) = match done {
-            Ok(report) => (report, None),
-            Err(error) => (Report::default(), Some(error)),
-        };
-        report.contacts = contacts.into_inner();
+        let outset = Outset::of(self, project, &targets).filter(|_| before.is_none());
+        let (mut report, mut confirmed, mut failure) = (Report::default(), None, None);
+        if let Some(outset) = &outset
+            && let Some((skills, contacts)) = outset.confirm().await
+        {
+            (confirmed, report.contacts) = (Some(skills), contacts);
+        } else {
+            let heard = RefCell::default();
+            match self.carry_out(project, before, &targets, &heard).await {
+                Ok(done) => report = done,
+                Err(error) => failure = Some(error),
+            }
+            let Heard {
+                contacts,
+                questions,
+            } = heard.into_inner();
+            report.contacts = contacts;
+            if let Some(outset) = outset.filter(|_| failure.is_none() && !is_eventful(&report))
+                && let Some(questions) = questions.into_iter().collect()
+            {
+                outset.record(questions, &report.placed, distinct(&report.placed));
+            }
+        }
         let (dry_run, mut is_settled) = (self.manner.dry_run, true);
         match self.mode {
             _ if dry_run => {}
@@ -117,6 +136,7 @@ impl<'a> Syncer<'a> {
         Ok(Synced {
             targets,
             report,
+            confirmed,
             dry_run,
             is_settled,
         })
@@ -127,7 +147,7 @@ impl<'a> Syncer<'a> {
         project: &Project,
         before: Option<&Project>,
         targets: &BTreeSet<Target>,
-        contacts: &RefCell<Vec<Contact>>,
+        heard: &RefCell<Heard>,
     ) -> Result<Report> {
         let cache = Cache::of_user().context("there is no home folder to keep a cache in")?;
         let old = self.read_lock(project)?;
@@ -141,7 +161,7 @@ impl<'a> Syncer<'a> {
             locked_keys: old.as_ref().map_or(&[], |lock| &lock.keys),
             installed: installed.map_err(failure)?.concat(),
             dry_run: self.manner.dry_run,
-            contacts,
+            heard,
         };
         let resolved = match self.mode {
             Mode::Live => fetcher.live().await?,
@@ -219,7 +239,7 @@ impl<'a> Syncer<'a> {
                 fetcher.project.location.owner_in(target),
                 fetcher.cache.clone(),
             );
-            let contacts = fetcher.contacts.borrow().clone();
+            let contacts = fetcher.heard.borrow().contacts.clone();
             let (offers, listed) = (resolved.answer.offers.clone(), listed.clone());
             let mut installing = Installing::open(printer, [target.clone()].into(), manner).await?;
             let step = move |it: &mut Installer| {
@@ -231,6 +251,17 @@ impl<'a> Syncer<'a> {
         }
         Ok(report)
     }
+}
+
+fn is_eventful(report: &Report) -> bool {
+    let mut placed = report.placed.iter();
+    !report.stopped.is_empty() || placed.any(|it| it.outcome != Outcome::Unchanged)
+}
+
+/// A skill counts once, however many targets have it.
+fn distinct(placed: &[Placed]) -> usize {
+    let names = placed.iter().map(|it| it.item.local_name());
+    names.collect::<BTreeSet<_>>().len()
 }
 
 fn warn_of_personal(fetcher: &Fetcher<'_>, resolved: &Resolution) {
@@ -310,17 +341,16 @@ impl Synced {
     }
 
     pub(super) fn is_eventful(&self) -> bool {
-        let mut placed = self.report.placed.iter();
-        !self.is_complete() || placed.any(|it| it.outcome != Outcome::Unchanged)
+        is_eventful(&self.report)
     }
 
     pub fn print(mut self, printer: &Printer) -> Exit {
         if !printer.is_json() {
             let placed = &mut self.report.placed;
             let same = placed.extract_if(.., |it| it.outcome == Outcome::Unchanged);
-            let same: BTreeSet<_> = same.map(|it| it.item.local_name()).collect();
-            if !same.is_empty() {
-                printer.status("Unchanged", count(same.len(), "skill"));
+            let same = (self.confirmed).unwrap_or(distinct(&same.collect::<Vec<_>>()));
+            if same > 0 {
+                printer.status("Unchanged", count(same, "skill"));
             }
         }
         installing::print(printer, &self.targets, &self.report, self.dry_run);

@@ -8,13 +8,14 @@ use actix_web::{
 };
 use bytes::Bytes;
 use futures_util::{StreamExt, stream};
+use serde::Serialize;
 use skillyard_api::{
     Bundle, BundlePart, BundleRequest, Bundled, Delta,
     stream::{Frame, MEDIA_TYPE, StreamError},
 };
 use skillyard_domain::Channel;
 use skillyard_platform::{ApiError, Authorized, Caller, rights::SignedIn};
-use skillyard_skill::FileEntry;
+use skillyard_skill::{Digest, FileEntry};
 
 use crate::{
     Registry,
@@ -45,7 +46,11 @@ pub(super) async fn download_bundle(
     registry: Data<Registry>,
     body: Json<BundleRequest>,
 ) -> Result<HttpResponse> {
-    let (chosen, refused) = registry.choose(&proof, &body).await?;
+    let (mut chosen, refused) = registry.choose(&proof, &body).await?;
+    let selection = digest_of(&chosen.iter().map(Chosen::essence).collect::<Vec<_>>())?;
+    if body.fingerprint_only {
+        chosen.clear();
+    }
     let held: HashSet<_> = body.have.iter().map(|held| held.version_id).collect();
     let is_sent = |skill: &Located| !body.list_only && !held.contains(&skill.content().id);
     let mut sent: Vec<_> = chosen.iter().map(|chosen| &chosen.skill).collect();
@@ -90,14 +95,17 @@ pub(super) async fn download_bundle(
         }
         skills.push(listed);
     }
-    let bundle = Bundle {
+    let mut bundle = Bundle {
         tenant: proof.tenant().clone(),
         user: proof.user().clone(),
         keys,
-        skills,
+        skills: Vec::new(),
         refused,
         recalled: crate::recall::visible(&proof).await?,
+        fingerprint: None,
     };
+    bundle.fingerprint = Some(digest_of(&(&bundle, selection))?);
+    bundle.skills = skills;
     let batches = in_batches(parts, FRAME_BYTES, |skill| skill.files.total_size());
     let header = encode(move |frame| frame.record(&bundle)).await?;
 
@@ -139,6 +147,11 @@ async fn frame_of(
         Ok(())
     })
     .await
+}
+
+fn digest_of(value: &impl Serialize) -> Result<Digest, ApiError> {
+    let json = serde_json::to_vec(value).map_err(ApiError::internal)?;
+    Ok(Digest::of(&json))
 }
 
 fn files_to_send(skill: &Bundled) -> impl Iterator<Item = &FileEntry> {

@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, HashSet, btree_map::Entry};
 
 pub(crate) use deltas::deltas;
 use finder::Finder;
+use serde::Serialize;
 use skillyard_api::{BundleRequest, Refused};
 use skillyard_domain::{ItemName, VersionRef};
 use skillyard_platform::{ApiError, Authorized, rights::SignedIn};
@@ -25,6 +26,21 @@ pub(crate) struct Chosen {
     pub alias: Option<SkillName>,
     pub pin: Option<VersionRef>,
     pub depends: Vec<String>,
+}
+
+impl Chosen {
+    /// All that a client learns of it, with the version's id for its files.
+    pub fn essence(&self) -> impl Serialize {
+        let Self {
+            skill,
+            alias,
+            pin,
+            depends,
+        } = self;
+        let (place, live) = ((&skill.scope, &skill.collection), &skill.live);
+        let version = (live.content.id, live.number, live.generation);
+        (&live.name, place, version, alias, pin, depends)
+    }
 }
 
 impl From<Located> for Chosen {
