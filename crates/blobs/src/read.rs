@@ -17,7 +17,7 @@ use tokio::time::timeout;
 use crate::{AFTERMATH, BlobError, Blobs, pack_path};
 
 /// Reading across a gap this small is cheaper than another request.
-const GAP_BYTES: u64 = 64 << 10;
+const GAP_BYTES: u64 = 256 << 10;
 const PARALLEL_READS: usize = 8;
 
 /// Neighbouring blobs of one pack, read in one request.

@@ -7,8 +7,12 @@ use std::{
 };
 
 use object_store::{
-    ObjectStore, RetryConfig, aws::AmazonS3Builder, azure::MicrosoftAzureBuilder,
-    gcp::GoogleCloudStorageBuilder, local::LocalFileSystem, prefix::PrefixStore,
+    ClientConfigKey, ObjectStore, RetryConfig,
+    aws::{AmazonS3Builder, AmazonS3ConfigKey},
+    azure::MicrosoftAzureBuilder,
+    gcp::GoogleCloudStorageBuilder,
+    local::LocalFileSystem,
+    prefix::PrefixStore,
 };
 use url::Url;
 
@@ -26,6 +30,12 @@ const AZURE_KEYS: &[&str] = &[
     "AZURE_STORAGE_SAS_KEY",
     "AZURE_STORAGE_TOKEN",
 ];
+
+/// SeaweedFS compresses an object of no known type if it looks like text, and then unpacks 8 MiB
+/// for each range that is read.
+const CONTENT_TYPE: &str = "application/vnd.skillyard.object";
+const CONTENT_TYPE_SETTING: AmazonS3ConfigKey =
+    AmazonS3ConfigKey::Client(ClientConfigKey::DefaultContentType);
 
 #[derive(Debug, thiserror::Error)]
 pub enum StoreError {
@@ -86,6 +96,7 @@ impl Store {
                 require(S3_KEYS)?;
                 Box::new(
                     AmazonS3Builder::from_env()
+                        .with_config(CONTENT_TYPE_SETTING, CONTENT_TYPE)
                         .with_url(url.as_str())
                         .with_retry(retry)
                         .build()?,

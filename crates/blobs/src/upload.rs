@@ -4,9 +4,9 @@ use std::{collections::HashSet, sync::Arc};
 
 use futures_util::{StreamExt, TryStreamExt, stream};
 use object_store::ObjectStoreExt;
-use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
+use sea_orm::{ColumnTrait, QueryFilter};
 use skillyard_db::{
-    Text, Write,
+    TenantTable, Text, Write,
     entities::{blob, lease},
     insert_new, new_id, now, upsert,
 };
@@ -214,8 +214,6 @@ impl Upload {
     }
 
     fn lease(&self) -> sea_orm::DeleteMany<lease::Entity> {
-        lease::Entity::delete_many()
-            .filter(lease::Column::Tenant.eq(self.tenant.as_str()))
-            .filter(lease::Column::Id.eq(&self.lease_id))
+        lease::Entity::delete_in(&self.tenant).filter(lease::Column::Id.eq(&self.lease_id))
     }
 }

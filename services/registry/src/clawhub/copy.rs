@@ -5,6 +5,7 @@ use std::path::Path;
 
 use actix_web::web;
 use bytes::Bytes;
+use futures_util::{StreamExt, TryStreamExt, stream};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use skillyard_platform::{ApiError, Caller};
 use skillyard_skill::{DOCUMENT, Digest, FileEntry, Manifest, Package};
@@ -15,6 +16,7 @@ use crate::{Registry, error::Result, rendition::render};
 const IGNORE_FILES: [&str; 3] = [".gitignore", ".clawhubignore", ".clawdhubignore"];
 /// The client hashes this file when it updates, and leaves it out when it publishes.
 const CARD: &str = "skill-card.md";
+const COPIES_AT_ONCE: usize = 16;
 
 pub(super) struct Installed {
     pub release: Release,
@@ -32,11 +34,8 @@ impl Installed {
         caller: &Caller,
         releases: Vec<Release>,
     ) -> Result<Vec<Self>> {
-        let mut copies = Vec::with_capacity(releases.len());
-        for release in releases {
-            copies.push(Self::of(registry, caller, release).await?);
-        }
-        Ok(copies)
+        let copies = stream::iter(releases).map(|release| Self::of(registry, caller, release));
+        copies.buffered(COPIES_AT_ONCE).try_collect().await
     }
 
     /// Reads only the files that a rendition or a fingerprint depends on.

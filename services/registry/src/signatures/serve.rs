@@ -6,8 +6,9 @@ use std::{
 };
 
 use moka::sync::Cache;
+use sea_orm::{ColumnTrait, QueryFilter};
 use skillyard_catalog::Skills;
-use skillyard_db::find_in;
+use skillyard_db::find_many;
 use skillyard_domain::{ScopeId, TenantId};
 use skillyard_platform::{
     ApiError, Authorized,
@@ -19,6 +20,8 @@ use skillyard_skill::VersionId;
 use super::{keyring::Keyring, rows_of, tables::signature};
 use crate::{Registry, error::Result, lookup::Located};
 
+/// A database may try every pair of a key and a version.
+const SLOTS_IN_A_QUERY: usize = 50;
 const CACHED_TENANTS: u64 = 10_000;
 /// About a kilobyte each.
 const CACHED_ENVELOPES: u64 = 50_000;
@@ -121,10 +124,13 @@ impl Registry {
         let fingerprint = signer.fingerprint();
         for (scope, slots) in missed {
             let mut last = HashMap::new();
-            if scope != ScopeId::Builtin {
-                let keys = slots.iter().map(|(_, slot)| &slot.key);
-                let select = rows_of(proof.tenant(), &scope);
-                let rows = find_in(proof.reader(), select, signature::Column::Key, keys).await?;
+            for batch in (slots.chunks(SLOTS_IN_A_QUERY)).filter(|_| scope != ScopeId::Builtin) {
+                // By version too, since a name may have thousands.
+                let ids = batch.iter().map(|(_, slot)| slot.version_id.to_string());
+                let select = rows_of(proof.tenant(), &scope)
+                    .filter(signature::Column::Key.is_in(batch.iter().map(|it| &it.1.key)))
+                    .filter(signature::Column::VersionId.is_in(ids));
+                let rows = find_many(proof.reader(), select).await?;
                 let rows = rows.into_iter().filter(|row| *row.signer == fingerprint);
                 last.extend(rows.map(|row| ((row.key, *row.version_id), row.envelope.0)));
             }
