@@ -106,6 +106,9 @@ fn push_compares_with_the_view_and_within_itself_but_not_with_what_it_replaces()
     assert_eq!(push(&home, &["reader", "--prune", "--dry-run"]), [""; 0]);
     assert_eq!(push(&home, &["pdf", "reader"]), ["reader>project:lab/pdf"]);
 
+    home.write("reader/notes.md", "The description stays.");
+    assert_eq!(push(&home, &["reader"]), [""; 0]);
+
     describe(&home, "third", PDF);
     let stderr = home.ok(&["push", "third", "--scope", LAB]).stderr;
     assert!(

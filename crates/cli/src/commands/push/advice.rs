@@ -71,7 +71,7 @@ impl Advice {
 async fn ask_for_rivals(plan: &Plan, scope: &Scope, ctx: &Context) -> Result<Vec<Rival>> {
     let skills: Vec<_> = plan
         .changed_skills()
-        .filter(|step| can_compete(&step.found.inspection))
+        .filter(|step| can_compete(&step.found.inspection) && step.is_described_anew())
         .take(MAX_NEWCOMERS)
         .map(|step| Newcomer {
             name: step.name.bare().clone(),

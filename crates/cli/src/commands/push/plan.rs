@@ -269,6 +269,15 @@ impl Step {
         })
     }
 
+    /// Whether an agent would be told of it in other words, or in another place, than now.
+    pub(super) fn is_described_anew(&self) -> bool {
+        let new = &self.found.inspection;
+        self.planned.live.as_ref().is_none_or(|live| {
+            (&live.description, &live.collection) != (&new.description, &self.collection)
+                || live.traits.hidden_from_model
+        })
+    }
+
     fn already_live(&self) -> Option<&Summary> {
         self.planned.live.as_ref().filter(|live| {
             live.version_id == self.found.package.manifest().id()
