@@ -59,9 +59,8 @@ fn it_passes_its_own_checks_and_costs_little() {
             _ => json!([]),
         };
         assert_eq!(column(&skill["warnings"], "code"), expected, "{skill}");
-        let findings = skill["findings"].as_array();
-        assert!(findings.is_none_or(Vec::is_empty), "{skill}");
     }
+    assert_eq!(report["findings"], json!([]));
     let costs = home.ok(&["cost", "--json"]).json();
     let prompt = home.ok(&["prompt", "--json"]).json();
     assert!(prompt["tokens"].as_u64().unwrap() < 450, "{costs}");

@@ -72,7 +72,7 @@ fn report(
         FirstToken::Generated(secret) => Some(secret.expose_secret()),
         _ => None,
     };
-    let started = serde_json::json!({ "url": url(platform), "signed_in": signed_in, "token": token, "link": link });
+    let started = serde_json::json!({ "url": platform.public_base(), "signed_in": signed_in, "token": token, "link": link });
     writeln!(io::stdout(), "{started}")
 }
 
@@ -82,7 +82,7 @@ fn greet(
     signed_in: bool,
     link: Option<String>,
 ) -> io::Result<()> {
-    let (mut out, url, program) = (io::stdout().lock(), url(platform), program());
+    let (mut out, url, program) = (io::stdout().lock(), platform.public_base(), program());
     writeln!(out, "Skillyard is running at {url}")?;
     if let Some(folder) = platform.embedded_folder() {
         writeln!(out, "Its data is in {}", folder.display())?;
@@ -110,10 +110,6 @@ fn greet(
         writeln!(out, "  {program} {step} my-skill")?;
     }
     writeln!(out)
-}
-
-fn url(platform: &Platform) -> &str {
-    platform.public_url.as_str().trim_end_matches('/')
 }
 
 /// As the user can type it: under `make run` it is not on the path.

@@ -37,7 +37,7 @@ fn a_pod_works_with_a_read_only_home_or_none() {
     for pod in [read_only.path(), &impossible].map(pod_at) {
         let me = pod.ok(&["whoami"]);
         assert!(me.stdout.contains("ci (service account)"), "{me:?}");
-        let list = pod.ok(&["list", "--all"]);
+        let list = pod.ok(&["list", "--all", "--project", "lab"]);
         assert_eq!((me.stderr, list.stderr), Default::default());
     }
     assert_eq!(read_dir(read_only.path()).unwrap().count(), 0);

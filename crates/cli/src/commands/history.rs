@@ -1,7 +1,9 @@
 //! `skillyard history`
 
+use std::collections::HashMap;
+
 use anyhow::Result;
-use skillyard_api::{History, HistoryEvent, Version};
+use skillyard_api::{HistoryEvent, Version};
 use skillyard_domain::Cause;
 use skillyard_skill::VersionId;
 
@@ -46,9 +48,11 @@ pub(crate) async fn run(args: Args, ctx: &Context) -> Result<Exit> {
     }
     if !history.events.is_empty() {
         printer.line("");
+        let versions = history.versions.iter();
+        let numbers = versions.map(|it| (it.version_id, it.number)).collect();
         let rows = history.events.iter().map(|event| {
             let by = author(&event.metadata.actor, event.metadata.actor_kind);
-            [when(event.created_at), by, describe(event, &history)]
+            [when(event.created_at), by, describe(event, &numbers)]
         });
         printer.table(["WHEN", "BY", "CHANGE"], rows);
     }
@@ -90,14 +94,8 @@ fn version_row(version: &Version) -> [String; 6] {
     ]
 }
 
-fn describe(event: &HistoryEvent, history: &History) -> String {
-    let label = |id: VersionId| {
-        let version = history
-            .versions
-            .iter()
-            .find(|version| version.version_id == id);
-        version.map_or_else(|| short_id(id), |version| version.number.to_string())
-    };
+fn describe(event: &HistoryEvent, numbers: &HashMap<VersionId, u32>) -> String {
+    let label = |id| (numbers.get(&id)).map_or_else(|| short_id(id), u32::to_string);
     let from = event.from_version_id.map(label).unwrap_or_default();
     let to = event.to_version_id.map(label).unwrap_or_default();
     let other = event

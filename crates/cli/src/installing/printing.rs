@@ -165,7 +165,9 @@ fn advice(stopped: &Stopped) -> Option<&'static str> {
         _ if stopped.reason.yields_to_force() => {
             "Use `--force` to go ahead; what is there is kept as a backup"
         }
-        code::SKILL_NOT_FOUND => "See the live skills with `skillyard list`",
+        code::SKILL_NOT_FOUND => {
+            "See the live skills with `skillyard list`; a project's need `--project ID`"
+        }
         code::VERSION_NOT_FOUND => "See the versions with `skillyard history NAME`",
         code::NEVER_ACTIVE => "Its author or a reviewer can try it with `--allow-draft`",
         _ if stopped.reason.is_transient() => "Run the command again to get the rest",

@@ -91,6 +91,11 @@ fn missed(
         is_gone,
     }: &Behind,
 ) -> String {
+    if *base == Some(*latest) && !is_gone {
+        return format!(
+            "other versions have been live since, until {by} brought back version {latest}"
+        );
+    }
     let base = base
         .map(|number| format!("it is based on version {number}, and "))
         .unwrap_or_default();
