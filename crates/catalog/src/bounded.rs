@@ -9,8 +9,8 @@ const IDLE: Duration = Duration::from_secs(30 * 60);
 /// moka's weights are 32 bits wide.
 const UNIT_BYTES: u64 = 1 << 10;
 
-/// What was used longest ago goes first. One entry that is over the bound by itself stays, alone,
-/// since every request would otherwise build it again.
+/// What was used longest ago goes first. One entry that is over the bound by itself stays, and
+/// leaves a little room for others, since every request would otherwise build it again.
 pub struct Bounded<K, V>(Cache<K, Arc<V>>);
 
 impl<K, V> Bounded<K, V>
@@ -21,7 +21,7 @@ where
     pub fn new(bytes: u64, bytes_of: fn(&V) -> usize) -> Self {
         let most = u32::try_from(bytes / UNIT_BYTES).unwrap_or(u32::MAX).max(1);
         let weigh = move |_: &K, value: &Arc<V>| {
-            (bytes_of(value) as u64 / UNIT_BYTES + 1).min(most.into()) as u32
+            (bytes_of(value) as u64 / UNIT_BYTES + 1).min((most - most / 8).into()) as u32
         };
         let cache = Cache::builder().eviction_policy(EvictionPolicy::lru());
         let cache = cache.max_capacity(most.into()).weigher(weigh);
@@ -44,7 +44,8 @@ where
 
     pub fn forget(&self, is_meant: impl Fn(&K) -> bool) {
         for (key, _) in self.0.iter().filter(|(key, _)| is_meant(key)) {
-            self.0.invalidate(&*key);
+            // Unlike `invalidate`, this waits for a weighing that would put it back.
+            self.0.entry_by_ref(&*key).and_compute_with(|_| Op::Remove);
         }
         self.0.run_pending_tasks();
     }
@@ -74,7 +75,8 @@ mod tests {
     }
 
     #[test]
-    fn one_entry_over_the_bound_stays_alone() {
+    fn one_entry_over_the_bound_stays_beside_small_ones() {
+        assert_eq!(kept_after(&[(1, 1), (2, 500), (3, 1)]), [1, 2, 3]);
         assert_eq!(kept_after(&[(1, 40), (2, 500)]), [2]);
     }
 }

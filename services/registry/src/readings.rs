@@ -1,7 +1,7 @@
 //! What today's rules say of a stored version, remembered for those who look at it. An activation
 //! takes nothing from here, and reads the bytes again.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use actix_web::web;
 use skillyard_api::Finding;
@@ -13,6 +13,8 @@ use skillyard_skill::{CodeReason, VersionId, Warning};
 use crate::{Registry, checks, error::Result};
 
 const CACHE_BYTES: u64 = 16 << 20;
+/// A reading that was under way during a purge lands after it.
+const KEPT: Duration = Duration::from_secs(10 * 60);
 /// About what one finding, warning or reason takes.
 const REMARK_BYTES: usize = 400;
 
@@ -33,7 +35,7 @@ impl Default for Readings {
             ((1 + judged + it.findings.len()) * REMARK_BYTES) as u32
         };
         let cache = moka::sync::Cache::builder().max_capacity(CACHE_BYTES);
-        Self(cache.weigher(weigh).build())
+        Self(cache.weigher(weigh).time_to_live(KEPT).build())
     }
 }
 
