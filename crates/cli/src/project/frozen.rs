@@ -162,6 +162,7 @@ impl Fetcher<'_> {
             }
             return self.fetch(source, request, None).await;
         };
+        self.heard.borrow_mut().questions.push(None);
         let mut lacking: Vec<_> = skills
             .filter(|it| !self.cache.contains(it.version_id))
             .collect();

@@ -85,10 +85,10 @@ impl<'a> Outset<'a> {
         let last = self.store.read::<Stored>().ok()?.last;
         let last = last.filter(|last| last.inputs == self.inputs)?;
         let is_untouched = spawn_blocking(move || last.footprint.is_untouched());
+        is_untouched.await.ok()?.then_some(())?;
         let ask = |question| ask_again(self.syncer.ctx, self.project, question);
         let contacts = try_join_all(last.questions.into_iter().map(ask)).await;
-        let contacts = contacts.ok()?;
-        is_untouched.await.ok()?.then_some((last.skills, contacts))
+        Some((last.skills, contacts.ok()?))
     }
 
     /// After a sync that changed nothing. A failure only costs the next one its shortcut.
