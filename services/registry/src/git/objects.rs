@@ -1,6 +1,9 @@
 //! Files as git objects, compressed and ready for a pack.
 
-use std::io::{self, Write};
+use std::{
+    cell::RefCell,
+    io::{self, Write},
+};
 
 use flate2::{Compression, write::ZlibEncoder};
 use gix_hash::ObjectId;
@@ -17,6 +20,12 @@ pub(super) const HASH: gix_hash::Kind = gix_hash::Kind::Sha1;
 /// Files that git reads for itself, each with the stem of its hashed short name on NTFS. The first
 /// changes the bytes of a checkout, and `git fsck` judges what is in both.
 const GITS_OWN: [(&str, &str); 2] = [("gitattributes", "gi7d29"), ("gitmodules", "gi7eba")];
+
+thread_local! {
+    /// Making one takes longer than compressing a usual file.
+    static ENCODER: RefCell<ZlibEncoder<Vec<u8>>> =
+        RefCell::new(ZlibEncoder::new(Vec::new(), Compression::new(3)));
+}
 
 pub(super) struct Object {
     pub id: ObjectId,
@@ -95,11 +104,11 @@ impl Objects {
             Kind::Commit => Header::Commit,
             Kind::Tag => Header::Tag,
         };
-        let mut entry = Vec::new();
-        header.write_to(bytes.len() as u64, &mut entry)?;
-        let mut encoder = ZlibEncoder::new(entry, Compression::new(3));
-        encoder.write_all(bytes)?;
-        let entry = encoder.finish()?.into();
+        let entry = ENCODER.with_borrow_mut(|encoder| {
+            header.write_to(bytes.len() as u64, encoder.get_mut())?;
+            encoder.write_all(bytes)?;
+            encoder.reset(Vec::new()).map(Box::from)
+        })?;
         self.0.push(Object { id, entry });
         Ok(id)
     }
