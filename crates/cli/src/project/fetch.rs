@@ -114,7 +114,6 @@ impl Fetcher<'_> {
                 source: source.clone(),
                 address,
                 request: asked,
-                tenant: download.tenant().clone(),
                 fingerprint,
                 trust: trust.path().to_owned(),
             });

@@ -7,7 +7,6 @@ use anyhow::{Context as _, Result};
 use futures_util::future::try_join_all;
 use serde::{Deserialize, Serialize};
 use skillyard_api::{Bundle, BundleRequest, stream::Reader};
-use skillyard_domain::TenantId;
 use skillyard_installer::{Cache, Contact, Footprint, Placed, Target};
 use skillyard_skill::Digest;
 use tokio::task::spawn_blocking;
@@ -24,7 +23,6 @@ pub(super) struct Question {
     pub source: Option<String>,
     pub address: String,
     pub request: BundleRequest,
-    pub tenant: TenantId,
     pub fingerprint: Digest,
     /// Where the signatures of its answer are kept.
     pub trust: PathBuf,
@@ -124,7 +122,7 @@ async fn ask_again(ctx: &Context, project: &Project, mut question: Question) -> 
     let bundle: Bundle = spawn_blocking(|| Reader::new(stream)?.record()).await??;
     let contact = Contact {
         address: question.address,
-        tenant: question.tenant,
+        tenant: bundle.tenant,
         recalled: bundle.recalled,
         is_partial: false,
     };

@@ -100,7 +100,10 @@ impl<'a> Syncer<'a> {
 
     async fn attempt(&self, project: &Project, before: Option<&Project>) -> Result<Synced> {
         let targets = self.targets_of(project)?;
-        let outset = Outset::of(self, project, &targets).filter(|_| before.is_none());
+        let outset = match before {
+            Some(_) => None,
+            None => Outset::of(self, project, &targets),
+        };
         let (mut report, mut confirmed, mut failure) = (Report::default(), None, None);
         if let Some(outset) = &outset
             && let Some((skills, contacts)) = outset.confirm().await
