@@ -107,8 +107,8 @@ impl Registry {
         let slot = self.indexes.0.get_or(&key, Slot::default);
         let index = match slot.index_of(&shelf) {
             Some(index) => index,
-            // Boxed, so that a hit does not pay for moving the large future of a miss.
             None => {
+                // Boxed, so that a hit does not pay for moving the large future of a miss.
                 let index = Box::pin(self.catch_up(proof, &slot, shelf)).await?;
                 self.indexes.0.weigh_again(key, &slot);
                 index

@@ -124,15 +124,17 @@ impl Registry {
         let fingerprint = signer.fingerprint();
         for (scope, slots) in missed {
             let mut last = HashMap::new();
-            for batch in (slots.chunks(SLOTS_IN_A_QUERY)).filter(|_| scope != ScopeId::Builtin) {
-                // By version too, since a name may have thousands.
-                let ids = batch.iter().map(|(_, slot)| slot.version_id.to_string());
-                let select = rows_of(proof.tenant(), &scope)
-                    .filter(signature::Column::Key.is_in(batch.iter().map(|it| &it.1.key)))
-                    .filter(signature::Column::VersionId.is_in(ids));
-                let rows = find_many(proof.reader(), select).await?;
-                let rows = rows.into_iter().filter(|row| *row.signer == fingerprint);
-                last.extend(rows.map(|row| ((row.key, *row.version_id), row.envelope.0)));
+            if scope != ScopeId::Builtin {
+                for batch in slots.chunks(SLOTS_IN_A_QUERY) {
+                    // By version too, since a name may have thousands.
+                    let ids = batch.iter().map(|(_, slot)| slot.version_id.to_string());
+                    let select = rows_of(proof.tenant(), &scope)
+                        .filter(signature::Column::Key.is_in(batch.iter().map(|it| &it.1.key)))
+                        .filter(signature::Column::VersionId.is_in(ids));
+                    let rows = find_many(proof.reader(), select).await?;
+                    let rows = rows.into_iter().filter(|row| *row.signer == fingerprint);
+                    last.extend(rows.map(|row| ((row.key, *row.version_id), row.envelope.0)));
+                }
             }
             for (at, slot) in slots {
                 let envelope = match scope {
