@@ -51,7 +51,7 @@ pub fn run(bench: &Bench) -> Result<String> {
     let mut table = format!("| Work | The corpus | {COPIES} times that | Growth in time |\n");
     table += "| --- | ---: | ---: | ---: |\n";
     let cell =
-        |(time, kib): &Cost| format!("{}, {} MB", report::time(time), kib * 1024 / 1_000_000);
+        |(time, kib): &Cost| format!("{}, {}", report::time(time), report::megabytes(kib * 1024));
     for (work, (once, tenfold)) in WORK.iter().zip(once.iter().zip(&tenfold)) {
         let growth = report::ratio(&tenfold.0, &once.0);
         table += &format!(

@@ -47,7 +47,7 @@ pub fn run(bench: &Bench) -> Result<String> {
     let mut output = send(broker.request(Method::GET, &format!("{JOBS}/{id}/outputs/big")))?;
     let received = output.copy_to(&mut io::sink())?;
     ensure!(received == OUTPUT_BYTES, "only {received} bytes came");
-    let peak = format!("{} MB", broker.server.daemon.peak_bytes()? / 1_000_000);
+    let peak = report::megabytes(broker.server.daemon.peak_bytes()?);
 
     let rows = [
         (

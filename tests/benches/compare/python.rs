@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::time::Instant;
 
 use anyhow::Result;
 
@@ -119,9 +118,7 @@ fn starts(bench: &Bench, server: &Server, interpreter: &Path) -> Result<(Samples
     });
     for _ in 0..RUNS {
         for (command, samples) in &mut sides {
-            let start = Instant::now();
-            process::output(command)?;
-            samples.add(start.elapsed().as_secs_f64());
+            samples.add(process::timed(|| process::output(command))?);
         }
     }
     let [(_, plain), (_, wrapped)] = sides;
