@@ -2,6 +2,7 @@
 
 use std::{path::Path, str::FromStr};
 
+use percent_encoding::percent_decode_str;
 use skillyard_skill::DOCUMENT;
 use url::Url;
 
@@ -114,10 +115,15 @@ fn by_url(text: &str) -> Result<Kind, SourceError> {
             _ => return Ok(Kind::Web(url)),
         };
         let remote = Remote::Url(url.join(&format!("/{}", name.join("/")))?);
-        return repository(remote, &inner.join("/"), reference);
+        let (inner, reference) = (decoded(&inner.join("/")), reference.map(decoded));
+        return repository(remote, &inner, reference.as_deref());
     }
     url.set_fragment(None);
     Ok(Kind::Web(url))
+}
+
+fn decoded(text: &str) -> String {
+    percent_decode_str(text).decode_utf8_lossy().into_owned()
 }
 
 /// Splits off `@ref`, looking from `start`. The `@` of `/@scope` starts none.

@@ -39,6 +39,10 @@ fn other_spellings_settle_on_one_with_no_secret() {
             "git+https://github.com/o/r//a@main",
         ),
         (
+            "https://github.com/o/r/tree/v%2B1/a%20b/技能",
+            "git+https://github.com/o/r//a b/技能@v+1",
+        ),
+        (
             &format!("https://h.test/{token}/a.zip?X-Sig=1&v=2"),
             "https://h.test/REDACTED/a.zip?X-Sig=REDACTED&v=2",
         ),
@@ -64,6 +68,8 @@ fn what_git_could_misread_is_refused() {
         "github:o/r@a:b",
         "github:o/r/../x",
         "github:../r",
+        "https://github.com/o/r/tree/main/a%2F..%2Fb",
+        "https://github.com/o/r/tree/%2Dx",
         "file:ssh://git@h.test/r",
         "ssh://h.test/",
         "file:///r/./",
