@@ -66,7 +66,7 @@ fn archive(objects: &Objects, root: ObjectId, limit: u64) -> Result<Vec<u8>, Err
     let (mut pending, mut count, mut total) = (vec![(String::new(), root)], 0, 0);
     while let Some((folder, id)) = pending.pop() {
         for entry in entries(objects, id)? {
-            let (name, id) = (entry.filename.to_string(), entry.oid.to_owned());
+            let (name, id) = (name_of(entry.filename), entry.oid.to_owned());
             let path = format!("{folder}{name}");
             if matches!(&*name, "" | "." | "..")
                 || name.contains('/')
@@ -88,8 +88,6 @@ fn archive(objects: &Objects, root: ObjectId, limit: u64) -> Result<Vec<u8>, Err
             } else if kind == EntryKind::Tree {
                 pending.push((path + "/", id));
             } else {
-                let is_named = str::from_utf8(entry.filename).is_ok();
-                let path = if is_named { path } else { unusable(&path) };
                 append(&mut tar, Path::new(&path), kind, bytes).map_err(damaged)?;
             }
         }
@@ -99,8 +97,11 @@ fn archive(objects: &Objects, root: ObjectId, limit: u64) -> Result<Vec<u8>, Err
 }
 
 /// A name that is not UTF-8 must stop its skill, and not be installed under another.
-fn unusable(path: &str) -> String {
-    path.replace(char::REPLACEMENT_CHARACTER, "\u{1a}")
+fn name_of(raw: &[u8]) -> String {
+    match str::from_utf8(raw) {
+        Ok(name) => name.to_owned(),
+        Err(_) => String::from_utf8_lossy(raw).replace(char::REPLACEMENT_CHARACTER, "\u{1a}"),
+    }
 }
 
 fn append(
@@ -136,4 +137,36 @@ fn object(objects: &Objects, id: ObjectId, kind: Kind) -> Result<&[u8], Error> {
     let found = objects.get(&id).filter(|(own, _)| *own == kind);
     let (_, bytes) = found.ok_or_else(|| damaged(format_args!("it lacks the {kind} {id}")))?;
     Ok(bytes)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn add(objects: &mut Objects, kind: Kind, bytes: Vec<u8>) -> ObjectId {
+        let id = gix_object::compute_hash(Sha1, kind, &bytes).expect("a hash");
+        objects.insert(id, (kind, bytes.into()));
+        id
+    }
+
+    fn entry(mode_and_name: &[u8], id: ObjectId) -> Vec<u8> {
+        [mode_and_name, &[0][..], id.as_slice()].concat()
+    }
+
+    #[test]
+    fn a_folder_whose_name_is_not_utf8_stops_its_skill() {
+        let mut objects = Objects::new();
+        let text = add(&mut objects, Kind::Blob, b"A recipe.\n".to_vec());
+        let folder = add(&mut objects, Kind::Tree, entry(b"100644 notes.md", text));
+        let root = [
+            entry(b"100644 SKILL.md", text),
+            entry(b"40000 caf\xe9", folder),
+        ];
+        let root = add(&mut objects, Kind::Tree, root.concat());
+
+        let packed = archive(&objects, root, 1 << 20).expect("an archive");
+        let report = intake::read_archive(packed.into(), "a", &Options::default());
+        assert!(report.skills.is_empty());
+        assert_eq!(report.refused[0].code, "path_invalid");
+    }
 }
