@@ -11,8 +11,8 @@ use crate::{
     Artifact, Error, Fetcher, Listing,
     download::is_file,
     error::excerpt,
-    fetcher::Plan,
     http::{Answer, MAX_LISTING_BYTES, below, is_downgrade},
+    listing::Plan,
     secret::is_redacted,
 };
 

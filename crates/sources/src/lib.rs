@@ -4,6 +4,7 @@
 //! caller picks. All HTTP goes through the caller's [`Transport`], and all content through intake.
 
 mod clawhub;
+mod credential;
 mod download;
 mod error;
 mod fetched;
@@ -11,12 +12,17 @@ mod fetcher;
 mod git;
 mod http;
 mod index;
+mod listing;
 mod secret;
+mod settings;
 mod source;
 
 pub use clawhub::Match;
+pub use credential::Credential;
 pub use error::Error;
 pub use fetched::{Arrived, Fetched, licence_of};
-pub use fetcher::{Artifact, Fetcher, Listing, Settings};
-pub use http::{Credential, Transport};
+pub use fetcher::Fetcher;
+pub use http::Transport;
+pub use listing::{Artifact, Listing};
+pub use settings::Settings;
 pub use source::{Source, SourceError};
