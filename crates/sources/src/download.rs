@@ -84,12 +84,7 @@ impl Fetcher<'_> {
             files.push((path.clone(), body, false));
         }
         let name = name.map(SkillName::to_string).unwrap_or_default();
-        let read = move || {
-            let mut report = intake::read_files(files, &name, &options);
-            let refused = report.refused.into_iter();
-            report.refused = refused.map(|it| it.under(&name)).collect();
-            report
-        };
+        let read = move || read_loose(files, &name, &options);
         Ok(self.by_version_id(blocking(read).await?, &shown(folder)))
     }
 
@@ -114,11 +109,7 @@ impl Fetcher<'_> {
             if bytes.starts_with(b"PK") || bytes.starts_with(&[0x1f, 0x8b]) {
                 return intake::read_archive(bytes, &name, &options);
             }
-            let files = vec![(DOCUMENT.to_owned(), bytes, false)];
-            let mut report = intake::read_files(files, &name, &options);
-            let refused = report.refused.into_iter();
-            report.refused = refused.map(|it| it.under(&name)).collect();
-            report
+            read_loose(vec![(DOCUMENT.to_owned(), bytes, false)], &name, &options)
         };
         let report = blocking(read).await?;
         let sizes = report.skills.iter();
@@ -144,6 +135,14 @@ impl Fetcher<'_> {
             self.upstream(location.to_owned(), None, id(it))
         })
     }
+}
+
+/// Loose files have no folder, so a refusal would not say whose they are.
+fn read_loose(files: Vec<(String, Bytes, bool)>, name: &str, options: &Options) -> Report {
+    let mut report = intake::read_files(files, name, options);
+    let refused = report.refused.into_iter();
+    report.refused = refused.map(|it| it.under(name)).collect();
+    report
 }
 
 pub(crate) fn written(digest: Digest) -> String {
