@@ -65,10 +65,13 @@ pub(crate) fn fold(name: &str) -> Cow<'_, str> {
 
 /// `text` made safe and short enough to quote in a message.
 pub(crate) fn printable(text: &str) -> String {
-    const MAX_CHARS: usize = 600;
+    printable_within(text, 600)
+}
+
+pub(crate) fn printable_within(text: &str, max_chars: usize) -> String {
     let mut out = String::new();
     for (count, c) in text.chars().enumerate() {
-        if count == MAX_CHARS {
+        if count == max_chars {
             out.push('…');
             break;
         } else if is_control(c) {

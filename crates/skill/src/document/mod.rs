@@ -13,7 +13,7 @@ pub use rendition::strict_rendition;
 pub(crate) use yaml::{Fields, parse as parse_yaml};
 
 use crate::Refusal;
-use crate::text::{line_number, one_line, without_bom};
+use crate::text::{as_text, line_number, one_line, without_bom};
 
 /// The end of a Markdown text that follows its frontmatter; all of it, if that is never closed.
 pub fn body_of(text: &str) -> &str {
@@ -73,10 +73,7 @@ pub(crate) struct Document<'a> {
 impl<'a> Document<'a> {
     pub fn from_bytes(bytes: &'a [u8]) -> Result<Self, DocumentError> {
         // UTF-16 with no byte order mark is valid UTF-8, full of NULs.
-        match str::from_utf8(bytes) {
-            Ok(text) if !bytes.contains(&0) => Self::parse(text),
-            _ => Err(DocumentError::NotUtf8),
-        }
+        Self::parse(as_text(bytes).ok_or(DocumentError::NotUtf8)?)
     }
 
     pub fn parse(text: &'a str) -> Result<Self, DocumentError> {

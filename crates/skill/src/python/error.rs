@@ -5,6 +5,8 @@ use std::fmt::Display;
 
 use ruff_text_size::Ranged;
 
+use crate::text::printable_within;
+
 /// Messages quote names from the file, which can be of any length.
 const MAX_MESSAGE_CHARS: usize = 200;
 
@@ -20,18 +22,7 @@ pub struct SyntaxError {
 
 impl SyntaxError {
     pub(super) fn new(line: usize, message: impl Display) -> Self {
-        let full = message.to_string();
-        let mut message = String::new();
-        for (count, character) in full.chars().enumerate() {
-            if count == MAX_MESSAGE_CHARS {
-                message.push('…');
-                break;
-            } else if character.is_control() {
-                message.extend(character.escape_default());
-            } else {
-                message.push(character);
-            }
-        }
+        let message = printable_within(&message.to_string(), MAX_MESSAGE_CHARS);
         Self { line, message }
     }
 
