@@ -25,7 +25,8 @@ fn read_path(path: &Path, options: &Options) -> io::Result<Report> {
         .file_name()
         .map(OsStr::to_string_lossy)
         .unwrap_or_default();
-    let size = match kind_of(&fs::metadata(path)?) {
+    let kind = kind_of(&fs::metadata(path)?);
+    let size = match kind {
         Kind::Folder => return read_folder(path, options),
         Kind::File { size, .. } => size,
         _ => return Ok(Flaw::Special.refusal(&shown).into()),
@@ -43,7 +44,7 @@ fn read_path(path: &Path, options: &Options) -> io::Result<Report> {
         let file = Entry {
             name: name.to_string(),
             place: String::new(),
-            kind: kind_of(&fs::metadata(path)?),
+            kind,
         };
         return Ok(Reader::unnamed(&tree, path, stem, options).read_document(file));
     }

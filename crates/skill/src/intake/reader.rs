@@ -53,11 +53,8 @@ impl<'a> Reader<'a> {
         options: &'a Options,
     ) -> Self {
         Self {
-            tree,
-            options,
-            source,
-            name,
             root_is_folder: false,
+            ..Self::folder(tree, source, name, options)
         }
     }
 
