@@ -19,7 +19,7 @@ pub use write::Piece;
 pub const MEDIA_TYPE: &str = "application/vnd.skillyard.export.v1.tar+zstd";
 pub const FORMAT: u32 = 1;
 
-pub const MAX_INDEX_BYTES: u64 = 256 << 20;
+const MAX_INDEX_BYTES: u64 = 256 << 20;
 
 const INDEX: &str = "index.json";
 const SEAL: &str = "seal.json";

@@ -62,7 +62,7 @@ impl Manifest {
     }
 
     /// The index of `path` in [`Self::files`].
-    pub fn position(&self, path: &str) -> Option<usize> {
+    pub(crate) fn position(&self, path: &str) -> Option<usize> {
         self.files
             .binary_search_by(|file| file.path.as_str().cmp(path))
             .ok()

@@ -22,7 +22,7 @@ impl Refusal {
     /// The code of every refusal over a size or a count.
     pub const TOO_LARGE: &str = "too_large";
     /// The code of a failed compile gate.
-    pub const KERNEL_INVALID: &str = "kernel_invalid";
+    pub(crate) const KERNEL_INVALID: &str = "kernel_invalid";
 
     /// A refusal whose message is the quoted path followed by `predicate`, as in "is empty".
     pub fn new(path: impl AsRef<str>, code: &str, predicate: impl std::fmt::Display) -> Self {
