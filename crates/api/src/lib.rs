@@ -1,6 +1,7 @@
 //! What travels between servers and clients. Times are milliseconds since the Unix epoch.
 
 mod advice;
+mod audit;
 mod bundle;
 mod catalog;
 mod endpoints;
@@ -14,6 +15,7 @@ mod job_pod;
 mod jobs;
 mod links;
 mod mirrors;
+mod outcomes;
 mod problem;
 mod prompt;
 mod proposal;
@@ -35,6 +37,7 @@ mod view;
 mod workloads;
 
 pub use advice::*;
+pub use audit::*;
 pub use bundle::*;
 pub use catalog::*;
 pub use endpoints::*;
@@ -48,6 +51,7 @@ pub use job_pod::*;
 pub use jobs::*;
 pub use links::*;
 pub use mirrors::*;
+pub use outcomes::*;
 pub use problem::*;
 pub use prompt::*;
 pub use proposal::*;
