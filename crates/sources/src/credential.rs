@@ -1,12 +1,11 @@
 //! A credential for a source, and the header that carries it.
 
 use base64::{Engine, prelude::BASE64_STANDARD};
-use percent_encoding::percent_decode_str;
 use reqwest::header::HeaderValue;
 use secrecy::{ExposeSecret, SecretString};
 use url::Url;
 
-use crate::Error;
+use crate::{Error, http::decoded};
 
 #[derive(Debug, Clone)]
 pub enum Credential {
@@ -20,10 +19,9 @@ pub enum Credential {
 
 impl Credential {
     pub(crate) fn written_in(url: &Url) -> Option<Self> {
-        let decode = |text| percent_decode_str(text).decode_utf8_lossy().into_owned();
         (!url.username().is_empty() || url.password().is_some()).then(|| Self::Basic {
-            user: decode(url.username()),
-            password: decode(url.password().unwrap_or_default()).into(),
+            user: decoded(url.username()),
+            password: decoded(url.password().unwrap_or_default()).into(),
         })
     }
 

@@ -17,7 +17,7 @@ use url::Url;
 use crate::{
     Error, Fetched, Fetcher,
     fetcher::blocking,
-    http::{Answer, below},
+    http::{Answer, below, decoded},
     secret::shown,
 };
 
@@ -159,9 +159,7 @@ fn stem(url: &str) -> String {
     let path = url.split('?').next().unwrap_or_default();
     let mut names = path.rsplit('/');
     let name = names.find(|it| !it.is_empty() && !it.eq_ignore_ascii_case(DOCUMENT));
-    let name = name.unwrap_or_default();
-    let stem = EXTENSIONS.iter().find_map(|it| name.strip_suffix(it));
-    stem.unwrap_or(name).to_owned()
+    intake::name_in(&decoded(name.unwrap_or_default())).to_owned()
 }
 
 /// Intake would take a sign-in page, or any other text, for a recipe.
@@ -186,4 +184,19 @@ fn entity_tag(answer: &Answer) -> Option<String> {
     let tag = answer.headers.get(header::ETAG)?.to_str().ok()?;
     let tag = tag.strip_prefix('"')?.strip_suffix('"')?;
     (1..=MAX_BYTES).contains(&tag.len()).then(|| tag.to_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_download_is_named_as_the_same_file_on_a_disk() {
+        for (path, name) in [
+            ("PDF.ZIP?v=1.md", "PDF"),
+            ("My%20Skill.md", "My Skill"),
+            ("pdf.skill.zip", "pdf"),
+            ("%E6%8A%80%E8%83%BD/SKILL.md", "技能"),
+        ] {
+            assert_eq!(super::stem(&format!("https://h.test/{path}")), name);
+        }
+    }
 }

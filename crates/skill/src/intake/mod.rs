@@ -73,6 +73,11 @@ pub fn read_archive(archive: Bytes, fallback_name: &str, options: &Options) -> R
     )])
 }
 
+/// What a skill that declares no name is called, if it comes in a file of this name.
+pub fn name_in(file: &str) -> &str {
+    discover::markdown_stem(file).unwrap_or_else(|| archive::stem(file))
+}
+
 /// Reads `(path, bytes, executable)` triples by the rules of a folder named `fallback_name`.
 pub fn read_files(
     files: Vec<(String, Bytes, bool)>,

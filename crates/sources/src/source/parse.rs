@@ -2,12 +2,14 @@
 
 use std::{path::Path, str::FromStr};
 
-use percent_encoding::percent_decode_str;
 use skillyard_skill::DOCUMENT;
 use url::Url;
 
 use super::{Kind, Remote, Repository, Slug, Source};
-use crate::secret::{is_http, shown};
+use crate::{
+    http::decoded,
+    secret::{is_http, shown},
+};
 
 /// None of these quotes the text, which may hold a password.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -44,8 +46,13 @@ impl FromStr for Source {
     fn from_str(text: &str) -> Result<Self, SourceError> {
         let source = read(text)?;
         // A repository is stored with its URL in normal form, which must split where the text did.
-        let stored = source.to_string();
-        if source.is_git() && !read(&stored).is_ok_and(|again| again.to_string() == stored) {
+        let parts = |it: &Source| match &it.0 {
+            Kind::Git(git) => Some((it.to_string(), git.path.clone(), git.reference.clone())),
+            _ => None,
+        };
+        if source.is_git()
+            && !read(&source.to_string()).is_ok_and(|it| parts(&it) == parts(&source))
+        {
             return Err(SourceError::Git);
         }
         Ok(source)
@@ -100,6 +107,7 @@ fn is_word(text: &str) -> bool {
 
 fn by_url(text: &str) -> Result<Kind, SourceError> {
     let mut url = Url::parse(text)?;
+    url.set_fragment(None);
     let path = url.path();
     let is_repository = [".git", ".git/"].iter().any(|end| path.ends_with(end))
         || [".git//", ".git@"].iter().any(|mark| path.contains(mark));
@@ -118,12 +126,7 @@ fn by_url(text: &str) -> Result<Kind, SourceError> {
         let (inner, reference) = (decoded(&inner.join("/")), reference.map(decoded));
         return repository(remote, &inner, reference.as_deref());
     }
-    url.set_fragment(None);
     Ok(Kind::Web(url))
-}
-
-fn decoded(text: &str) -> String {
-    percent_decode_str(text).decode_utf8_lossy().into_owned()
 }
 
 /// Splits off `@ref`, looking from `start`. The `@` of `/@scope` starts none.

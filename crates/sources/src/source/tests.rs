@@ -32,6 +32,10 @@ fn every_form_reads_back_and_says_whether_a_server_may_read_it() {
 fn other_spellings_settle_on_one_with_no_secret() {
     let token = format!("sky_acme_{}", "0".repeat(40));
     for (text, settled) in [
+        (
+            "https://github.com/o/r/archive/x.zip#a",
+            "https://github.com/o/r/archive/x.zip",
+        ),
         ("github://o/r.git/a/SKILL.md", "github:o/r/a"),
         ("https://u:p@h.test/r.git@v", "git+https://h.test/r.git@v"),
         (
@@ -70,6 +74,7 @@ fn what_git_could_misread_is_refused() {
         "github:../r",
         "https://github.com/o/r/tree/main/a%2F..%2Fb",
         "https://github.com/o/r/tree/%2Dx",
+        "https://github.com/o/r/tree/main/a@b",
         "file:ssh://git@h.test/r",
         "ssh://h.test/",
         "file:///r/./",
