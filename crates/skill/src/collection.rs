@@ -72,7 +72,6 @@ pub fn inspect_collection(package: &Package, fallback_name: &str) -> Result<Insp
         description,
         code,
         gate: Ok(()),
-        requirements: Vec::new(),
         network: None,
         traits: crate::Traits::default(),
         warnings,

@@ -31,7 +31,6 @@ pub struct Inspection {
     pub code: Vec<CodeReason>,
     /// Whether every `kernel.py` compiles. A draft may fail this; what goes live may not.
     pub gate: Result<(), Refusal>,
-    pub requirements: Vec<String>,
     pub network: Option<Network>,
     pub traits: crate::Traits,
     pub warnings: Vec<Warning>,
@@ -76,7 +75,6 @@ pub fn inspect_skill(package: &Package, fallback_name: &str) -> Result<Inspectio
         code,
         gate: gate(package),
         traits: crate::Traits::of(&document, package, network.as_ref(), &mut warnings),
-        requirements: words(document.values("requirements").next()),
         network,
         warnings,
     })

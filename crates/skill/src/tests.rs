@@ -160,7 +160,7 @@ fn a_draft_may_hold_a_broken_kernel() {
 fn requirements_and_network_are_read() {
     let text = "---\nrequirements: gpu, r\ncapabilities:\n  network:\n    mode: host_only\n    domains: [example.org]\n---\n";
     let inspection = inspect_skill(&package(&[(DOCUMENT, text)]).unwrap(), "rain").unwrap();
-    assert_eq!(inspection.requirements, ["gpu", "r"]);
+    assert_eq!(inspection.traits.needs.requirements, ["gpu", "r"]);
     assert_eq!(
         inspection.network,
         Some(Network {

@@ -88,6 +88,6 @@ pub(crate) fn review(inspection: &Inspection) -> Review {
             checked_locally: false,
             probed: false,
         },
-        requirements: inspection.requirements.clone(),
+        requirements: inspection.traits.needs.requirements.clone(),
     }
 }

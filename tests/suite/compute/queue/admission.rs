@@ -86,7 +86,7 @@ fn a_skill_that_requires_a_gpu_goes_where_there_is_one_or_is_refused() {
     let mut plain = holding();
     plain["max_timeout_s"] = 60.into();
     set_provider(admin, "plain", plain);
-    publish(admin, "fold", "requirements: [gpu]");
+    publish(admin, "fold", "requirements: [GPU]");
     let placed = |more| {
         let job = admin.post(JOBS, job(more)).expect(201);
         json!([job["provider"], job["gpus"], job["timeout_s"]])
