@@ -84,7 +84,7 @@ def test_opendatasci_accepts_the_store(server, host, home, opendatasci):
     )
     files = {
         "wet-lab/COLLECTION.json": '{"id": "wet-lab", "prompt_line": "Assays."}',
-        "wet-lab/manifest.md": "# At the bench\n",
+        "wet-lab/manifest.md": "# At the bench\n\nNot wet-lab::assay-qc-old.\n",
         "wet-lab/assay-qc/SKILL.md": document("assay-qc"),
         "tides/SKILL.md": document("tides"),
         "override/SKILL.md": document(replaced, "Ours."),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from typing import Any
 
 from opendatasci.skills import BaseSkillStore, LocalSkillStore, Skill, SkillDomain
@@ -94,7 +95,8 @@ class RegistrySkillStore(BaseSkillStore):  # type: ignore[misc, unused-ignore]
 
 def _with_members(guide: str, members: dict[str, dict[str, Any]]) -> str:
     """A guide is the only way to a domain's skills, so it must name each one."""
-    unnamed = {name: it for name, it in members.items() if name not in guide}
+    named = {word.strip("_.:-") for word in re.findall(r"[\w.:-]+", guide)}
+    unnamed = {name: it for name, it in members.items() if name not in named}
     if not unnamed:
         return guide
     is_long = len(unnamed) > _DESCRIBED_SKILLS
