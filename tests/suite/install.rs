@@ -143,6 +143,21 @@ fn targets_follow_the_agents_own_settings() {
 }
 
 #[test]
+fn a_mistyped_agent_gets_one_guess_and_no_list() {
+    let home = Home::new();
+    for (typed, guess) in [("cluade", true), ("vim", false)] {
+        let refused = home.run(&["install", "pdf", "--target", typed]);
+        let said = &refused.stderr;
+        assert_eq!(refused.code, 2);
+        assert_eq!(said.contains("Did you mean `claude`?"), guess, "{said}");
+        assert!(
+            said.contains("`skillyard targets`") && !said.contains("codex"),
+            "{said}"
+        );
+    }
+}
+
+#[test]
 fn what_installs_nothing_creates_nothing() {
     let mut server = Server::start();
     let home = pushed(&server, &["pdf"]);

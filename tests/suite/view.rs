@@ -43,6 +43,21 @@ fn offered(api: &Api, query: &str) -> Vec<String> {
 }
 
 #[test]
+fn a_start_loads_every_skill_of_a_tenant_with_many() {
+    let mut server = Server::start();
+    let home = server.admin.home();
+    // The catalog loads 500 at a time, so one page ends within a scope and one with the last skill.
+    for (scope, folder, count) in [("org", "z", 300), (LAB, "a", 700)] {
+        (0..count).for_each(|n| home.skill(&format!("{folder}/{folder}{n}"), "A recipe"));
+        home.ok(&["push", folder, "--scope", scope]);
+    }
+    let before = offered(&server.admin, "limit=5000");
+    assert!(before.len() == 1000 && before[0] == "project:lab/a0");
+    server.restart();
+    assert_eq!(offered(&server.admin, "limit=5000"), before);
+}
+
+#[test]
 fn a_bare_name_shadows_or_is_refused_and_a_qualified_one_always_works() {
     let server = Server::start();
     for base in ["/api/v1/org/skills", BASE, "/api/v1/skills"] {

@@ -4,12 +4,14 @@ mod bloat;
 mod links;
 mod profile;
 mod rivals;
+mod roster;
 
 use rayon::prelude::*;
 use skillyard_skill::{DOCUMENT, Warning, intake::Found};
 
 pub use profile::{Profile, opening};
-pub use rivals::{Contender, Rivalry, rival_warning, rivals};
+pub use rivals::{Contender, Opponent, Rivalry, rival_warning, rivals};
+pub use roster::Roster;
 
 pub const BODY_BLOATED: &str = "body_bloated";
 pub const DEAD_LINK: &str = "dead_link";

@@ -46,9 +46,8 @@ impl Profile {
         Self(weighted.into())
     }
 
-    /// About how much memory it takes.
-    pub fn bytes(&self) -> usize {
-        size_of_val(&*self.0)
+    pub(crate) fn stems(&self) -> impl Iterator<Item = u64> {
+        self.0.iter().map(|&(stem, _)| stem)
     }
 }
 

@@ -2,11 +2,11 @@
 
 use std::fmt::Display;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 use skillyard_skill::Warning;
 
-use crate::{DESCRIPTION_COMPETES, Profile};
+use crate::{DESCRIPTION_COMPETES, Profile, Roster};
 
 /// Skills that do like things to different products, such as Slack and Discord, stay under it.
 const MIN_SIMILARITY: f32 = 0.6;
@@ -26,30 +26,83 @@ pub struct Contender {
     pub collection: Option<String>,
 }
 
-/// Two places in the list of contenders.
 #[derive(Debug, PartialEq)]
-pub struct Rivalry {
+pub struct Rivalry<'a> {
+    /// Its place among the subjects.
     pub subject: usize,
-    pub rival: usize,
+    pub rival: Opponent<'a>,
     /// Up to 1, for the same stems.
     pub similarity: f32,
 }
 
-/// The closest rival of each of the first `subjects` contenders that has one, among all of them.
-pub fn rivals(contenders: &[Contender], subjects: usize) -> Vec<Rivalry> {
-    let index = Index::new(contenders, subjects);
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Opponent<'a> {
+    Subject(usize),
+    Listed { roster: usize, key: &'a str },
+}
+
+/// The closest rival of each subject that has one, among the subjects and what the rosters list.
+/// `collection_of` takes a roster's place and a key in it.
+pub fn rivals<'a>(
+    mut subjects: Vec<Contender>,
+    rosters: &[&'a Roster],
+    collection_of: impl Fn(usize, &str) -> Option<String>,
+) -> Vec<Rivalry<'a>> {
+    let (count, listed) = (subjects.len(), shortlist(&subjects, rosters));
+    subjects.extend(listed.iter().map(|&(key, roster, profile)| Contender {
+        profile: profile.clone(),
+        collection: collection_of(roster, key),
+    }));
+    let contenders = subjects;
+    let index = Index::new(&contenders, count, rosters);
     let may_compete = |a: usize, b: usize| {
         let collection = &contenders[a].collection;
         a != b && (collection.is_none() || *collection != contenders[b].collection)
     };
-    (0..subjects.min(contenders.len()))
-        .into_par_iter()
-        .map_init(
-            || vec![0.0; contenders.len()],
-            |scores, subject| index.closest(subject, scores, |other| may_compete(subject, other)),
-        )
-        .flatten()
-        .collect()
+    let opponent = |place: usize| match place.checked_sub(count).map(|at| listed[at]) {
+        Some((key, roster, _)) => Opponent::Listed { roster, key },
+        None => Opponent::Subject(place),
+    };
+    let rivalry = |scores: &mut Vec<f32>, subject| {
+        let closest = index.closest(subject, scores, |other| may_compete(subject, other));
+        let (similarity, rival) = closest.filter(|it| it.0 >= MIN_SIMILARITY)?;
+        Some(Rivalry {
+            subject,
+            rival: opponent(rival),
+            similarity,
+        })
+    };
+    let subjects = (0..count).into_par_iter();
+    let found = subjects.map_init(|| vec![0.0; contenders.len()], rivalry);
+    found.flatten().collect()
+}
+
+/// What shares a subject's rarest stems, with its roster's place, in the order of keys.
+fn shortlist<'a>(
+    subjects: &[Contender],
+    rosters: &[&'a Roster],
+) -> Vec<(&'a str, usize, &'a Profile)> {
+    let users = |stem| {
+        let each = rosters.iter().enumerate();
+        each.flat_map(move |(at, roster)| roster.users(stem).map(move |place| (at, place)))
+    };
+    let mut met = HashSet::default();
+    for subject in subjects {
+        let mut stems: Vec<_> = subject.profile.stems().collect();
+        stems.sort_by_cached_key(|&stem| count_users(rosters, stem));
+        met.extend(stems.into_iter().flat_map(users).take(MAX_VISITS));
+    }
+    let listed = met.into_iter().filter_map(|(roster, place)| {
+        let (key, profile) = rosters[roster].at(place)?;
+        Some((key, roster, profile))
+    });
+    let mut listed: Vec<_> = listed.collect();
+    listed.sort_unstable_by_key(|&(key, roster, _)| (key, roster));
+    listed
+}
+
+fn count_users(rosters: &[&Roster], stem: u64) -> usize {
+    rosters.iter().map(|it| it.count_users(stem)).sum()
 }
 
 pub fn rival_warning(rival: impl Display, similarity: f32) -> Warning {
@@ -69,27 +122,30 @@ struct Index {
 }
 
 impl Index {
-    fn new(contenders: &[Contender], subjects: usize) -> Self {
+    /// Rarity counts the subjects and all that the rosters list, whether it contends or not.
+    fn new(contenders: &[Contender], subjects: usize, rosters: &[&Roster]) -> Self {
         let (mut numbers, mut users) = (HashMap::default(), Vec::<f32>::new());
         let mut vectors = Vec::with_capacity(contenders.len());
         // The subjects come first, so their stems get the lowest numbers.
         let mut wanted = 0;
         for contender in contenders {
+            let is_subject = vectors.len() < subjects;
             let numbered = contender.profile.0.iter().map(|&(stem, weight)| {
                 let number = *numbers.entry(stem).or_insert_with(|| {
-                    users.push(0.0);
+                    users.push(count_users(rosters, stem) as f32);
                     users.len() - 1
                 });
-                users[number] += 1.0;
+                users[number] += f32::from(is_subject);
                 (number as u32, weight)
             });
             vectors.push(numbered.collect::<Vec<_>>());
-            if vectors.len() <= subjects {
+            if is_subject {
                 wanted = users.len();
             }
         }
 
-        let skills = contenders.len() as f32 + UNSEEN_SKILLS;
+        let listed: usize = rosters.iter().map(|it| it.len()).sum();
+        let skills = (subjects + listed) as f32 + UNSEEN_SKILLS;
         let rarity: Vec<_> = users.iter().map(|users| (skills / users).ln_1p()).collect();
         let mut postings = vec![Vec::new(); wanted];
         for (place, vector) in (0..).zip(&mut vectors) {
@@ -111,13 +167,14 @@ impl Index {
         Self { vectors, postings }
     }
 
-    /// `scores` is room for one for each contender, all zero before and after.
+    /// The similarity and the place of the closest. `scores` is room for one for each contender,
+    /// all zero before and after.
     fn closest(
         &self,
         subject: usize,
         scores: &mut [f32],
         may_compete: impl Fn(usize) -> bool,
-    ) -> Option<Rivalry> {
+    ) -> Option<(f32, usize)> {
         let mut stems = self.vectors[subject].clone();
         stems.sort_by_key(|&(stem, _)| self.postings[stem as usize].len());
         let visits = stems.iter().flat_map(|&(stem, own)| {
@@ -152,12 +209,7 @@ impl Index {
             shared.sum::<f32>().min(1.0)
         };
         let finalists = met.into_iter().map(|(_, other)| (cosine(other), other));
-        let (similarity, rival) = finalists.min_by(best_first)?;
-        (similarity >= MIN_SIMILARITY).then_some(Rivalry {
-            subject,
-            rival,
-            similarity,
-        })
+        finalists.min_by(best_first)
     }
 }
 
@@ -172,24 +224,64 @@ mod tests {
         }
     }
 
+    fn among_themselves(descriptions: &[String]) -> Vec<Rivalry<'static>> {
+        let subjects = descriptions.iter().map(|it| contender(it)).collect();
+        rivals(subjects, &[], |_, _| None)
+    }
+
     #[test]
     fn a_rival_is_found_behind_more_common_stems_than_a_subject_visits() {
+        let mut roster = Roster::default();
+        for n in 0..=MAX_VISITS {
+            let profile = Profile::of(&format!("Convert tabular files x{n}"));
+            roster.set(&n.to_string(), Some(profile));
+        }
+        let (key, rival) = (
+            "z",
+            "Convert tabular files between avro, feather and parquet",
+        );
+        roster.set(key, Some(Profile::of(rival)));
         let subject = contender("Convert tabular files: parquet, feather, avro");
-        let crowd = (0..MAX_VISITS + 1).map(|n| contender(&format!("Convert tabular files x{n}")));
-        let rival = contender("Convert tabular files between avro, feather and parquet");
-        let all: Vec<_> = [subject].into_iter().chain(crowd).chain([rival]).collect();
-        let found: Vec<_> = rivals(&all, 1)
-            .iter()
-            .map(|it| (it.subject, it.rival))
-            .collect();
-        assert_eq!(found, [(0, all.len() - 1)]);
+        let found = rivals(vec![subject], &[&roster], |_, _| None);
+        assert_eq!(found[0].rival, Opponent::Listed { roster: 0, key });
     }
 
     #[test]
     fn a_template_that_many_share_makes_no_rivals() {
-        let described = |n| contender(&format!("Query, update and export records of product{n}"));
+        let described = |n| format!("Query, update and export records of product{n}");
         let all: Vec<_> = (0..50).map(described).collect();
-        assert_eq!(rivals(&all, all.len()), []);
-        assert_eq!(rivals(&all[..2], 2).len(), 2);
+        assert_eq!(among_themselves(&all), []);
+        assert_eq!(among_themselves(&all[..2]).len(), 2);
+    }
+
+    #[test]
+    fn rosters_that_were_changed_give_the_scores_of_comparing_all_at_once() {
+        let (mut random, mut with_a_rival) = (fastrand::Rng::with_seed(1), 0);
+        let describe = |random: &mut fastrand::Rng| {
+            Vec::from_iter((0..5).map(|_| format!("word{}", random.u8(..20)))).join(" ")
+        };
+        for _ in 0..200 {
+            let (mut rosters, mut kept) = (<[Roster; 2]>::default(), HashMap::default());
+            for _ in 0..30 {
+                let (roster, key) = (random.usize(..2), random.u8(..4).to_string());
+                let text = (random.u8(..4) > 0).then(|| describe(&mut random));
+                rosters[roster].set(&key, text.as_deref().map(Profile::of));
+                kept.insert((roster, key), text);
+            }
+            let mut all = vec![describe(&mut random)];
+            all.extend(kept.into_values().flatten());
+            let score = |found: Vec<Rivalry<'_>>| {
+                let own = found.first().filter(|it| it.subject == 0);
+                own.map_or(0.0, |it| it.similarity)
+            };
+            let found = rivals(vec![contender(&all[0])], &rosters.each_ref(), |_, _| None);
+            let (found, expected) = (score(found), score(among_themselves(&all)));
+            assert!(
+                (found - expected).abs() < 1e-5,
+                "{found} for {expected}: {all:?}"
+            );
+            with_a_rival += usize::from(found > 0.0);
+        }
+        assert!(with_a_rival > 10, "only {with_a_rival} cases had a rival");
     }
 }

@@ -9,6 +9,7 @@ use sea_orm::{
     ColumnTrait, ModelTrait, QueryFilter, QuerySelect,
     sea_query::{Alias, ExprTrait},
 };
+use skillyard_background as background;
 use skillyard_db::{
     TenantTable, Write,
     entities::{blob, lease},
@@ -96,7 +97,7 @@ impl Blobs {
         let whole: Vec<_> = self.read_rows(tenant, rows).try_concat().await?;
         let sizes: Vec<_> = whole.iter().map(|(id, blob)| (*id, blob.len())).collect();
         let digests: Vec<_> = sizes.iter().map(|&(digest, _)| digest).collect();
-        let spool = tokio::task::spawn_blocking(move || {
+        let spool = background::run(move || {
             let mut spool = Spool::default();
             (whole.iter().try_for_each(|(id, blob)| spool.add(*id, blob))).map(|()| spool)
         });

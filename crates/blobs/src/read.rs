@@ -3,15 +3,18 @@
 use std::{
     collections::{HashMap, HashSet},
     ops::Range,
+    sync::Arc,
 };
 
 use bytes::Bytes;
 use futures_util::{Stream, StreamExt, TryStreamExt, stream};
-use object_store::ObjectStoreExt;
+use object_store::{ObjectStore, ObjectStoreExt, path::Path};
 use sea_orm::ConnectionTrait;
+use skillyard_background::{self as background, Pace};
 use skillyard_db::{DbErr, TenantTable, entities::blob, find_in};
 use skillyard_domain::TenantId;
 use skillyard_skill::Digest;
+use skillyard_telemetry::in_current_span;
 use tokio::time::timeout;
 
 use crate::{AFTERMATH, BlobError, Blobs, pack_path};
@@ -44,12 +47,13 @@ impl Blobs {
         tenant: &TenantId,
         digests: impl IntoIterator<Item = Digest>,
     ) -> Result<HashMap<Digest, Bytes>, BlobError> {
-        let (mut found, mut misses) = (HashMap::new(), Vec::new());
-        for digest in digests {
+        let (mut found, mut misses, mut pace) = (HashMap::new(), Vec::new(), Pace::start());
+        for digest in Vec::from_iter(digests) {
             match self.cache.get(&(tenant.clone(), digest)) {
                 Some(blob) => drop(found.insert(digest, blob)),
                 None => misses.push(digest),
             }
+            pace.share().await;
         }
         // An erasure may move a blob between the look-up and the read, so look until none has moved.
         let mut tried = HashSet::new();
@@ -62,6 +66,7 @@ impl Blobs {
                 for (digest, blob) in blobs {
                     self.cache.insert((tenant.clone(), digest), blob.clone());
                     found.insert(digest, blob);
+                    pace.share().await;
                 }
             }
             misses.retain(|digest| !found.contains_key(digest));
@@ -76,31 +81,40 @@ impl Blobs {
         rows: Vec<blob::Model>,
     ) -> impl Stream<Item = Result<Vec<(Digest, Bytes)>, BlobError>> {
         stream::iter(into_runs(rows))
-            .map(|run| self.read(tenant, run))
+            .map(async |run| {
+                let (store, path) = (Arc::clone(&self.store), pack_path(tenant, &run.pack));
+                let read = background::spawn(in_current_span(run.read(store, path)));
+                read.await.map_err(std::io::Error::from)?
+            })
             .buffer_unordered(PARALLEL_READS)
     }
+}
 
-    async fn read(&self, tenant: &TenantId, run: Run) -> Result<Vec<(Digest, Bytes)>, BlobError> {
-        let path = pack_path(tenant, &run.pack);
-        let bytes = if run.range.is_empty() {
+impl Run {
+    async fn read(
+        self,
+        store: Arc<dyn ObjectStore>,
+        path: Path,
+    ) -> Result<Vec<(Digest, Bytes)>, BlobError> {
+        let bytes = if self.range.is_empty() {
             // A store refuses an empty range.
             Bytes::new()
         } else {
-            match self.store.get_range(&path, run.range.clone()).await {
+            match store.get_range(&path, self.range.clone()).await {
                 Err(object_store::Error::NotFound { .. }) => Bytes::new(),
                 // A range that starts past the end of a pack that was cut short.
                 Err(_)
-                    if let Ok(Ok(pack)) = timeout(AFTERMATH, self.store.head(&path)).await
-                        && pack.size <= run.range.start =>
+                    if let Ok(Ok(pack)) = timeout(AFTERMATH, store.head(&path)).await
+                        && pack.size <= self.range.start =>
                 {
                     Bytes::new()
                 }
                 read => read?,
             }
         };
-        let checked = tokio::task::spawn_blocking(move || {
-            let offset = |at: u64| (at - run.range.start) as usize;
-            let whole = run.blobs.iter().filter_map(|(digest, range)| {
+        let checked = background::run(move || {
+            let offset = |at: u64| (at - self.range.start) as usize;
+            let whole = self.blobs.iter().filter_map(|(digest, range)| {
                 let blob = bytes.get(offset(range.start)..offset(range.end));
                 let blob = blob.filter(|blob| Digest::of(blob) == *digest);
                 if blob.is_none() {

@@ -32,6 +32,17 @@ impl Default for Spool {
     }
 }
 
+impl Drop for Spool {
+    fn drop(&mut self) {
+        let file = self.file.get_mut().unwrap_or_else(PoisonError::into_inner);
+        // Closing a large file takes milliseconds.
+        if file.is_rolled() {
+            let file = std::mem::replace(file, SpooledTempFile::new(0));
+            drop(skillyard_background::run(|| drop(file)));
+        }
+    }
+}
+
 impl Spool {
     /// Adds bytes that the caller has found to hash to `digest`.
     pub fn add(&mut self, digest: Digest, bytes: &[u8]) -> io::Result<()> {

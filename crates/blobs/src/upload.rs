@@ -5,6 +5,7 @@ use std::{collections::HashSet, sync::Arc};
 use futures_util::{StreamExt, TryStreamExt, stream};
 use object_store::ObjectStoreExt;
 use sea_orm::{ColumnTrait, QueryFilter};
+use skillyard_background as background;
 use skillyard_db::{
     TenantTable, Text, Write,
     entities::{blob, lease},
@@ -12,6 +13,7 @@ use skillyard_db::{
 };
 use skillyard_domain::TenantId;
 use skillyard_skill::Digest;
+use skillyard_telemetry::in_current_span;
 
 use crate::{AFTERMATH, BlobError, Blobs, Spool, pack_path, read::rows_of};
 
@@ -133,14 +135,16 @@ impl Upload {
 
         let puts = self.named_packs().map(|(name, pack)| async move {
             let digests: Vec<_> = pack.blobs.iter().map(|&(digest, _)| digest).collect();
-            let spool = Arc::clone(spool);
-            let joined = tokio::task::spawn_blocking(move || spool.join(&digests));
-            let bytes = joined.await.map_err(std::io::Error::from)??;
-            self.blobs
-                .store
-                .put(&pack_path(&self.tenant, &name), bytes.into())
-                .await?;
-            Ok(())
+            let (spool, store) = (Arc::clone(spool), Arc::clone(&self.blobs.store));
+            let path = pack_path(&self.tenant, &name);
+            // Signing the request hashes the whole pack.
+            let put = background::spawn(in_current_span(async move {
+                let joined = background::run(move || spool.join(&digests));
+                let bytes = joined.await.map_err(std::io::Error::from)??;
+                store.put(&path, bytes.into()).await?;
+                Ok(())
+            }));
+            put.await.map_err(std::io::Error::from)?
         });
         // Every put ends before a failure is reported, so that none lands after the clean-up.
         let results: Vec<_> = stream::iter(puts)

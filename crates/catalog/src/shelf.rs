@@ -91,7 +91,19 @@ impl Shelf {
 
     /// Skills and collections, in the order of their keys.
     pub fn iter(&self) -> impl Iterator<Item = (&str, &Arc<Live>)> {
-        self.live.iter().map(|(key, live)| (key.as_str(), live))
+        self.starting_at("")
+    }
+
+    pub(crate) fn starting_at<'a>(
+        &'a self,
+        key: &str,
+    ) -> impl Iterator<Item = (&'a str, &'a Arc<Live>)> + use<'a> {
+        let rest = self.live.range(key.to_owned()..);
+        rest.map(|(key, live)| (key.as_str(), live))
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.live.len()
     }
 
     /// What differs from `older`: each key, with what is live under it now. The cost follows the
@@ -120,7 +132,6 @@ impl Shelf {
         let mut only = Self::default();
         for key in keys {
             if let Some(live) = self.live.get(key) {
-                only.bytes += live.bytes();
                 only.live.insert(key.clone(), Arc::clone(live));
             } else if let Some(vacancy) = self.vacant.get(key) {
                 only.vacant.insert(key.clone(), vacancy.clone());
@@ -129,7 +140,7 @@ impl Shelf {
         only
     }
 
-    /// About how much memory it takes.
+    /// About how much memory it takes; none for what [`Shelf::only`] shares with the whole.
     pub fn bytes(&self) -> usize {
         self.bytes
     }

@@ -2,7 +2,10 @@
 
 use std::{collections::HashMap, sync::Arc};
 
-use sea_orm::{ColumnTrait, ConnectionTrait, QueryFilter};
+use sea_orm::{
+    ColumnTrait, Condition, ConnectionTrait, ExprTrait, QueryFilter, QueryOrder, QuerySelect,
+    Select, sea_query::Expr,
+};
 use skillyard_db::{
     DbErr, DbTransaction, TenantTable, by_size,
     entities::{content, pointer, vacancy},
@@ -13,6 +16,9 @@ use skillyard_domain::{Event, ScopeId, TenantId};
 use skillyard_skill::VersionId;
 
 use crate::{Content, Live, Shelf, Vacancy, part::Projection};
+
+/// An async worker receives the rows of one statement without a break for other tenants.
+const PAGE: usize = 500;
 
 #[derive(Clone, Default)]
 pub struct Skills(imbl::OrdMap<ScopeId, Shelf>);
@@ -36,25 +42,40 @@ impl Projection for Skills {
         tenant: &TenantId,
         events: Option<&[Event]>,
     ) -> Result<(), DbErr> {
-        let (pointers, vacancies) = match events {
-            Some(events) => {
-                let moved =
-                    pointers_at(db, tenant, events.iter().filter_map(place_of).collect()).await?;
-                let empty = moved.iter().filter(|row| row.version_id.is_none());
-                let keys: Vec<_> = empty.map(|row| &row.key).collect();
-                let all = vacancy::Entity::of(tenant);
-                let vacancies = find_in(db, all, vacancy::Column::Key, keys).await?;
-                (moved, vacancies)
+        if let Some(events) = events {
+            let places = events.iter().filter_map(place_of).collect();
+            return self
+                .take_in(db, tenant, pointers_at(db, tenant, places).await?)
+                .await;
+        }
+        let vacancies = find_many(db, vacancy::Entity::of(tenant)).await?;
+        let places = vacancies.iter().map(|row| (&*row.scope, row.key.clone()));
+        let vacant = pointers_at(db, tenant, places.collect()).await?;
+        self.take_in(db, tenant, vacant).await?;
+        let mut after = None;
+        loop {
+            let page = find_many(db, live_pointers(tenant, after)).await?;
+            after = page
+                .get(PAGE - 1)
+                .map(|last| (last.scope.to_string(), last.key.clone()));
+            self.take_in(db, tenant, page).await?;
+            if after.is_none() {
+                return Ok(());
             }
-            None => {
-                let vacancies = vacancy::Entity::of(tenant).all(db).await?;
-                let places = vacancies.iter().map(|row| (&*row.scope, row.key.clone()));
-                let mut pointers = pointers_at(db, tenant, places.collect()).await?;
-                let live = pointer::Column::VersionId.is_not_null();
-                pointers.extend(find_many(db, pointer::Entity::of(tenant).filter(live)).await?);
-                (pointers, vacancies)
-            }
-        };
+        }
+    }
+}
+
+impl Skills {
+    async fn take_in(
+        &mut self,
+        db: &DbTransaction,
+        tenant: &TenantId,
+        pointers: Vec<pointer::Model>,
+    ) -> Result<(), DbErr> {
+        let empty = pointers.iter().filter(|row| row.version_id.is_none());
+        let (all, keys) = (vacancy::Entity::of(tenant), empty.map(|row| &row.key));
+        let vacancies = find_in(db, all, vacancy::Column::Key, keys).await?;
         let ids = pointers.iter().filter_map(|it| it.version_id.as_deref());
         let contents = find_contents(db, tenant, ids.copied()).await?;
         let mut skills = std::mem::take(self);
@@ -66,9 +87,7 @@ impl Projection for Skills {
         .await??;
         Ok(())
     }
-}
 
-impl Skills {
     fn apply(
         &mut self,
         pointers: Vec<pointer::Model>,
@@ -100,6 +119,19 @@ impl Skills {
         }
         Ok(())
     }
+}
+
+/// A page of them, after that scope and key.
+fn live_pointers(tenant: &TenantId, after: Option<(String, String)>) -> Select<pointer::Entity> {
+    let (scope, key) = (pointer::Column::Scope, pointer::Column::Key);
+    let place = Expr::tuple([Expr::col(scope), Expr::col(key)]);
+    let is_later = after.map(|(scope, key)| place.gt(Expr::tuple([scope.into(), key.into()])));
+    pointer::Entity::of(tenant)
+        .filter(pointer::Column::VersionId.is_not_null())
+        .filter(Condition::all().add_option(is_later))
+        .order_by_asc(scope)
+        .order_by_asc(key)
+        .limit(PAGE as u64)
 }
 
 fn place_of(event: &Event) -> Option<(&ScopeId, String)> {

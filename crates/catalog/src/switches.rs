@@ -30,6 +30,11 @@ impl Switches {
 }
 
 impl Layer {
+    pub(crate) fn keys(&self) -> impl Iterator<Item = &str> {
+        let set = self.0.iter().filter(|(_, set)| !set.is_empty());
+        set.map(|(key, _)| key.as_str())
+    }
+
     pub(crate) fn get(&self, scope: &Scope, key: &str) -> Option<Switch> {
         self.0
             .get(key)?

@@ -1,8 +1,9 @@
 //! The view: what one caller sees, with the scopes merged and what is switched off left out.
 //! Every surface reads through it.
 
-use std::sync::Arc;
+use std::{cmp::Reverse, sync::Arc};
 
+use itertools::Itertools;
 use skillyard_domain::{ItemName, Level, Names, QualifiedName, Scope, Switch};
 use skillyard_skill::SkillName;
 
@@ -57,9 +58,9 @@ impl View {
         &self.shelves
     }
 
-    /// Every entry under `key` that is on, the one that shadows the others first.
-    pub fn namesakes<'a>(&'a self, key: &str) -> impl Iterator<Item = Entry<'a>> {
-        let entries = self.shelves.iter().filter_map(move |(scope, shelf)| {
+    /// Every entry under `key`, on or off, the one that shadows the others first.
+    fn under<'a>(&'a self, key: &str) -> impl Iterator<Item = Entry<'a>> {
+        self.shelves.iter().filter_map(move |(scope, shelf)| {
             let (key, live) = shelf.get(key)?;
             Some(Entry {
                 scope,
@@ -67,8 +68,12 @@ impl View {
                 live,
                 view: self,
             })
-        });
-        entries.filter(|entry| entry.switched_off().is_none())
+        })
+    }
+
+    /// Those of them that are on.
+    pub fn namesakes<'a>(&'a self, key: &str) -> impl Iterator<Item = Entry<'a>> {
+        (self.under(key)).filter(|entry| entry.switched_off().is_none())
     }
 
     /// The first of those, unless a recall has emptied the name above it.
@@ -94,14 +99,7 @@ impl View {
 
     /// As [`View::in_scope`], on or off.
     pub fn shelved(&self, scope: &Scope, key: &str) -> Option<Entry<'_>> {
-        let (scope, shelf) = self.shelves.iter().find(|(own, _)| own == scope)?;
-        let (key, live) = shelf.get(key)?;
-        Some(Entry {
-            scope,
-            key,
-            live,
-            view: self,
-        })
+        self.under(key).find(|entry| entry.scope == scope)
     }
 
     pub fn resolve(&self, name: &QualifiedName) -> Result<Entry<'_>, Unresolved> {
@@ -121,30 +119,51 @@ impl View {
     }
 
     /// What an agent is offered, in the order of keys and then of scopes.
-    pub fn entries(&self) -> Vec<Entry<'_>> {
-        let mut entries = self.everything();
-        entries.retain(|entry| entry.switched_off().is_none());
-        if self.names == Names::Shadow {
-            entries.dedup_by_key(|entry| entry.key);
-            entries.retain(|entry| entry.vacancy_above().is_none());
-        }
-        entries
+    pub fn entries(&self) -> impl Iterator<Item = Entry<'_>> {
+        let (is_shadowing, mut last) = (self.names == Names::Shadow, None);
+        let on = self.everything().filter(|it| it.switched_off().is_none());
+        on.filter(move |entry| {
+            let is_first = last.replace(entry.key) != Some(entry.key);
+            !is_shadowing || (is_first && entry.vacancy_above().is_none())
+        })
     }
 
     /// As [`View::entries`], with what is shadowed or switched off.
-    pub fn everything(&self) -> Vec<Entry<'_>> {
-        let shelved = self.shelves.iter().flat_map(|(scope, shelf)| {
-            shelf.iter().map(move |(key, live)| Entry {
+    pub fn everything(&self) -> impl Iterator<Item = Entry<'_>> {
+        self.starting_at("")
+    }
+
+    /// The collections among [`View::everything`].
+    pub fn collections(&self) -> impl Iterator<Item = Entry<'_>> {
+        let keys = ItemName::COLLECTION_KEYS;
+        (self.starting_at(keys.start)).take_while(move |entry| entry.key < keys.end)
+    }
+
+    /// What is shadowed or switched off. Unless a collection has a switch, it is found without
+    /// going through the largest shelf.
+    pub fn withheld(&self) -> Vec<Entry<'_>> {
+        let switched = || self.layers.iter().flat_map(|(_, layer)| layer.keys());
+        let may_spare = !switched().any(|key| ItemName::COLLECTION_KEYS.contains(&key));
+        let shelves = || self.shelves.iter().map(|(_, shelf)| shelf);
+        let by_size = shelves().sorted_by_key(|shelf| Reverse(shelf.len()));
+        let searched = by_size.skip(may_spare.into()).flat_map(Shelf::iter);
+        let keys = (searched.map(|(key, _)| key))
+            .chain(shelves().flat_map(Shelf::vacant_keys))
+            .chain(switched());
+        let entries = keys.unique().flat_map(|key| self.under(key));
+        entries.filter(|entry| !entry.is_offered()).collect()
+    }
+
+    fn starting_at<'a>(&'a self, key: &'a str) -> impl Iterator<Item = Entry<'a>> {
+        let shelves = self.shelves.iter().map(move |(scope, shelf)| {
+            shelf.starting_at(key).map(move |(key, live)| Entry {
                 scope,
                 key,
                 live,
                 view: self,
             })
         });
-        let mut entries: Vec<_> = shelved.collect();
-        // Stable, and linear on runs that are sorted already.
-        entries.sort_by_key(|entry| entry.key);
-        entries
+        shelves.kmerge_by(|a, b| (a.key, a.scope) < (b.key, b.scope))
     }
 
     /// The switch that turns a name off, if one does. At each level its own counts before that of

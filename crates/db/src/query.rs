@@ -43,7 +43,7 @@ pub async fn by_size<T: Send + 'static>(
     if rows <= FEW_ROWS {
         return Ok(work());
     }
-    let done = tokio::task::spawn_blocking(work).await;
+    let done = skillyard_background::run(work).await;
     done.map_err(|cause| DbErr::Custom(cause.to_string()))
 }
 

@@ -3,9 +3,9 @@
 use std::time::Instant;
 
 use sea_orm::{DbErr, EntityTrait, QuerySelect, SqliteTransactionMode, TransactionOptions};
+use skillyard_background::Pace;
 use skillyard_domain::{Event, Origin, TenantId, Timestamp};
 use skillyard_telemetry::{Span, metrics::METRICS};
-use tokio::task::coop::consume_budget;
 
 use crate::{
     Db, DbTransaction, Head, TenantTable, Text,
@@ -164,10 +164,10 @@ impl Write {
             erased,
             turn,
         } = self;
-        let mut rows = Vec::with_capacity(events.len());
+        let (mut rows, mut pace) = (Vec::with_capacity(events.len()), Pace::start());
         for event in events {
             rows.push(log::advance(&mut head, at, origin.clone(), event)?);
-            consume_budget().await;
+            pace.share().await;
         }
         insert_new(&transaction, rows).await?;
         upsert(&transaction, [head.clone()]).await?;

@@ -1,6 +1,6 @@
 //! Naming what is versioned, and one of its versions.
 
-use std::{fmt, str::FromStr};
+use std::{fmt, ops::Range, str::FromStr};
 
 use skillyard_skill::{SkillName, VersionId};
 
@@ -20,6 +20,9 @@ pub enum ItemName {
 }
 
 impl ItemName {
+    /// The key of every collection is in this range, and that of no skill.
+    pub const COLLECTION_KEYS: Range<&str> = COLLECTION_PREFIX.."collection;";
+
     /// The name without its kind.
     pub fn bare(&self) -> &SkillName {
         match self {

@@ -4,10 +4,10 @@ use std::{borrow::Cow, fmt::Display, time::Duration};
 
 use actix_web::{
     HttpResponse, ResponseError,
-    error::BlockingError,
     http::{StatusCode, header},
 };
 use skillyard_api::{Problem, Refused, code};
+use skillyard_background::JoinError;
 use skillyard_db::DbErr;
 use skillyard_telemetry::metrics::METRICS;
 
@@ -178,8 +178,8 @@ impl From<DbErr> for ApiError {
     }
 }
 
-impl From<BlockingError> for ApiError {
-    fn from(cause: BlockingError) -> Self {
+impl From<JoinError> for ApiError {
+    fn from(cause: JoinError) -> Self {
         Self::internal(cause)
     }
 }

@@ -31,9 +31,6 @@ const KEEP_ALIVE: Duration = Duration::from_secs(75);
 #[cfg(unix)]
 const OPEN_FILES: u64 = 1 << 16;
 
-/// An upload holds one while it lasts, and by default the workers would share this many out.
-const BLOCKING_THREADS: usize = 512;
-
 /// Sets up the process, then runs `main` on the server's runtime.
 pub fn run(
     settings: &Settings,
@@ -44,6 +41,7 @@ pub fn run(
     mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, 0);
     #[cfg(unix)]
     allow_many_connections()?;
+    skillyard_background::adopt_rayon()?;
     // It fails only if a provider is in place already, which serves as well.
     let _ = rustls::crypto::aws_lc_rs::default_provider().install_default();
     let _export = telemetry::start(&settings.log)?;
@@ -137,7 +135,6 @@ impl Listener {
             tokio::spawn(server.workers(1).disable_signals().listen(socket)?.run());
         }
         let server = HttpServer::new(app)
-            .worker_max_blocking_threads(BLOCKING_THREADS)
             .tcp_nodelay(true)
             .keep_alive(KEEP_ALIVE)
             .disable_signals()

@@ -1,6 +1,7 @@
 //! Why a page is not shown.
 
-use actix_web::{HttpResponse, ResponseError, error::BlockingError, http::StatusCode};
+use actix_web::{HttpResponse, ResponseError, http::StatusCode};
+use skillyard_background::JoinError;
 use skillyard_platform::ApiError;
 use skillyard_skill::Refusal;
 
@@ -30,8 +31,8 @@ impl From<askama::Error> for Error {
     }
 }
 
-impl From<BlockingError> for Error {
-    fn from(cause: BlockingError) -> Self {
+impl From<JoinError> for Error {
+    fn from(cause: JoinError) -> Self {
         Self(cause.into())
     }
 }

@@ -3,8 +3,8 @@
 
 use std::sync::Arc;
 
-use actix_web::web;
 use rayon::prelude::*;
+use skillyard_background as background;
 use skillyard_catalog::{Content, find_contents};
 use skillyard_domain::{Change, ItemName};
 use skillyard_platform::{Authorized, Caller, rights::Right};
@@ -169,7 +169,7 @@ impl Registry {
                     batch.iter().flat_map(|(_, content)| content.files.files()),
                 )
                 .await?;
-            let inspected = web::block(move || {
+            let inspected = background::run(move || {
                 let one = |(name, content): (_, Arc<Content>)| {
                     inspect(&name, &fetched.package(&content.files)?)
                 };

@@ -6,10 +6,10 @@ use std::{
     time::{Duration, Instant},
 };
 
-use actix_web::web;
 use bytes::Bytes;
 use similar::TextDiff;
 use skillyard_api::{Diff, FileDiff, FileStatus};
+use skillyard_background as background;
 use skillyard_catalog::Content;
 use skillyard_platform::{Authorized, rights::Right};
 use skillyard_skill::{FileEntry, SkillPath};
@@ -58,7 +58,7 @@ impl Registry {
             let sides: Result<_> = read(old).and_then(|old| Ok([old, read(new)?]));
             changed.push((path.clone(), sides?));
         }
-        let files = web::block(move || {
+        let files = background::run(move || {
             let deadline = Instant::now() + SEARCH_TIME;
             changed
                 .into_iter()

@@ -1,7 +1,8 @@
 //! What can go wrong in the registry, and the status and code of each.
 
-use actix_web::{error::BlockingError, http::StatusCode};
+use actix_web::http::StatusCode;
 use skillyard_api::{code, stream::StreamError};
+use skillyard_background::JoinError;
 use skillyard_blobs::BlobError;
 use skillyard_db::DbErr;
 use skillyard_domain::{ItemName, QualifiedName, Scope, VersionRef};
@@ -123,8 +124,8 @@ impl From<DbErr> for Error {
     }
 }
 
-impl From<BlockingError> for Error {
-    fn from(cause: BlockingError) -> Self {
+impl From<JoinError> for Error {
+    fn from(cause: JoinError) -> Self {
         Self::Api(cause.into())
     }
 }

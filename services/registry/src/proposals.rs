@@ -57,7 +57,7 @@ pub(crate) async fn find(proof: &Authorized<SignedIn>, id: &RowId) -> Result<pro
 }
 
 /// The proposals that `ids` name. The id of a push names those of it that are open.
-pub(crate) async fn find_many(
+pub(crate) async fn find_named(
     proof: &Authorized<SignedIn>,
     ids: &[RowId],
 ) -> Result<Vec<proposal::Model>> {

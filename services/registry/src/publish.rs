@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use skillyard_api::{Outcome, PushReport};
+use skillyard_background::Pace;
 use skillyard_blobs::{Spool, Upload};
 use skillyard_domain::{ItemName, ScopeId, TokenKind, policy::Denial};
 use skillyard_platform::{
     ApiError, Authorized, Transaction,
     rights::{Contribute, denied},
 };
-use tokio::task::coop::consume_budget;
 
 use crate::{
     Registry,
@@ -166,14 +166,13 @@ async fn prepare(
     } = publication;
     let mut transaction = proof.write().await?;
     let mut ledger = Ledger::open(&mut transaction, proof.scope(), &requests).await?;
-    let mut outcomes = Vec::with_capacity(requests.len());
+    let (mut outcomes, mut pace) = (Vec::with_capacity(requests.len()), Pace::start());
     for request in &requests {
         match ledger.apply(request) {
             Ok(outcome) => outcomes.push(outcome),
             Err(error) => refused.push((request.name.clone(), error.into())),
         }
-        // Lets this worker serve other tenants during a large push.
-        consume_budget().await;
+        pace.share().await;
     }
     if !keep_going && !refused.is_empty() {
         outcomes.clear();

@@ -3,8 +3,8 @@
 
 use std::{sync::Arc, time::Duration};
 
-use actix_web::web;
 use skillyard_api::Finding;
+use skillyard_background as background;
 use skillyard_catalog::Content;
 use skillyard_domain::{ItemName, TenantId};
 use skillyard_platform::{ApiError, Caller};
@@ -61,7 +61,7 @@ impl Registry {
         }
         let fetched = self.files(caller, content.files.files()).await?;
         let (name, package) = (name.clone(), fetched.package(&content.files)?);
-        let reading = web::block(move || {
+        let reading = background::run(move || {
             let (findings, inspection) = rayon::join(
                 || skillyard_scan::scan(&package, |_| true),
                 || checks::inspect(&name, &package).map_err(ApiError::from),

@@ -7,10 +7,11 @@ use std::{
     time::Duration,
 };
 
-use actix_web::web::{self, Payload};
+use actix_web::web::Payload;
 use futures_util::{StreamExt, stream::poll_fn};
 use rayon::prelude::*;
 use skillyard_api::{Amends, Push, PushItem, Terms, stream::Reader};
+use skillyard_background as background;
 use skillyard_blobs::{BlobError, Spool};
 use skillyard_catalog::View;
 use skillyard_domain::ItemName;
@@ -55,7 +56,7 @@ pub(crate) async fn read_body<T: Send + 'static>(
 ) -> Result<T> {
     let (sender, mut receiver) = mpsc::channel(8);
     let mut body = SyncIoBridge::new(StreamReader::new(poll_fn(move |cx| receiver.poll_recv(cx))));
-    let decoded = web::block(move || decode(&mut body));
+    let decoded = background::run(move || decode(&mut body));
     while let Some(chunk) = tokio::time::timeout(STALL_TIMEOUT, payload.next())
         .await
         .transpose()
@@ -177,7 +178,7 @@ impl Registry {
             let items: Vec<_> = batch.into_iter().map(|(item, _)| item).collect();
             let (spool, waivers) = (Arc::clone(spool), Arc::clone(&waivers));
             let amends = amends.clone();
-            let checked = web::block(move || {
+            let checked = background::run(move || {
                 let check = |item: PushItem| {
                     (
                         item.name.clone(),

@@ -3,9 +3,9 @@
 
 use std::io::{Cursor, Write};
 
-use actix_web::web;
 use bytes::Bytes;
 use rayon::prelude::*;
+use skillyard_background as background;
 use skillyard_platform::{ApiError, Caller};
 use skillyard_skill::{DOCUMENT, Digest, Package, VersionId, strict_rendition};
 use zip::{DateTime, ZipWriter, write::SimpleFileOptions};
@@ -87,7 +87,7 @@ impl Registry {
         for batch in in_batches(skills, BATCH_BYTES, size) {
             let files = batch.iter().flat_map(|skill| skill.content().files.files());
             let fetched = self.files(caller, files).await?;
-            let mapped = web::block(move || {
+            let mapped = background::run(move || {
                 let one = |skill: &Located| {
                     let stored = fetched.package(&skill.content().files)?;
                     digest(skill, render(skill, stored)?)

@@ -10,6 +10,7 @@ use skillyard_skill::{Digest, FileEntry, Manifest, Package};
 use crate::{Registry, error::Result};
 
 /// The blobs that were found whole.
+#[derive(Default)]
 pub(crate) struct Fetched(HashMap<Digest, Bytes>);
 
 impl Fetched {

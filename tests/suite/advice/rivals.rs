@@ -164,6 +164,40 @@ fn a_hidden_skill_is_no_rival_and_changes_no_score() {
 }
 
 #[test]
+fn rivals_follow_edits_deletions_shadows_and_the_switches_of_collections() {
+    let server = Server::start();
+    let (admin, home) = (&server.admin, server.admin.home());
+    let rival = || ask(admin)[0]["rival"].clone();
+    let other = "Predict the tides of a harbour from the phases of the moon";
+    describe(&home, "pdf", PDF);
+    push(&home, &["pdf"]);
+    let first = ask(admin);
+    assert_eq!(rival(), "project:lab/pdf");
+
+    describe(&home, "above/pdf", other);
+    home.ok(&["push", "above/pdf", "--scope", "org"]);
+    assert_eq!(rival(), Value::Null);
+    home.ok(&["delete", "org/pdf"]);
+    assert_eq!(ask(admin), first);
+
+    describe(&home, "pdf", other);
+    push(&home, &["pdf"]);
+    assert_eq!(rival(), Value::Null);
+
+    describe(&home, "all/office/sheets", PDF);
+    home.write(
+        "all/office/COLLECTION.json",
+        r#"{"id": "office", "prompt_line": "Office"}"#,
+    );
+    push(&home, &["all"]);
+    assert_eq!(rival(), "project:lab/sheets");
+    let name = "project:lab/collection:office";
+    let off = json!({ "name": name, "level": "user:admin", "state": "disabled" });
+    admin.put("/api/v1/switches", off).expect(200);
+    assert_eq!(rival(), Value::Null);
+}
+
+#[test]
 fn a_request_is_bounded() {
     let server = Server::start();
     let skills = |count| {

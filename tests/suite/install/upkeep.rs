@@ -108,6 +108,26 @@ fn uninstall_removes_only_what_it_wrote() {
 }
 
 #[test]
+fn uninstall_names_the_agents_that_keep_a_copy() {
+    let server = Server::start();
+    let home = pushed(&server, &["a", "b"]);
+    home.ok(&["install", "a", "b", "--target", "claude"]);
+    home.ok(&["install", "a", "--target", "codex-project"]);
+    let said = |name| home.ok(&["uninstall", name]).stderr;
+    assert!(!said("b").contains("still has"));
+    let said = said("a");
+    let (_, advice) = said
+        .split_once("still has a; repeat this with `")
+        .expect(&said);
+    let flags = advice.split('`').next().unwrap().split(' ');
+    home.ok(&Vec::from_iter(["uninstall", "a"].into_iter().chain(flags)));
+    assert_eq!(
+        home.ok(&["installed", "--json"]).json()["skills"],
+        json!([])
+    );
+}
+
+#[test]
 fn a_namesake_from_another_registry_needs_another_name_and_its_own_login() {
     let (ours, theirs) = (Server::start(), Server::start());
     let home = pushed(&ours, &["pdf"]);

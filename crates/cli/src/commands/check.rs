@@ -4,7 +4,7 @@ use std::{mem, path::PathBuf};
 
 use anyhow::Result;
 use serde::Serialize;
-use skillyard_advice::{Contender, Profile, review, rival_warning, rivals};
+use skillyard_advice::{Contender, Opponent, Profile, review, rival_warning, rivals};
 use skillyard_api::Finding;
 use skillyard_skill::{
     CodeReason, Inspection, Limits, Manifest, Refusal, SkillName, VersionId, Warning,
@@ -203,8 +203,11 @@ fn add_rivals(skills: &mut [Found]) {
             collection: found.collection.as_ref().map(SkillName::portable),
         })
         .collect();
-    for found in rivals(&contenders, contenders.len()) {
-        let warning = rival_warning(&skills[found.rival].inspection.name, found.similarity);
+    for found in rivals(contenders, &[], |_, _| None) {
+        let Opponent::Subject(rival) = found.rival else {
+            continue;
+        };
+        let warning = rival_warning(&skills[rival].inspection.name, found.similarity);
         skills[found.subject].inspection.warnings.push(warning);
     }
 }

@@ -45,7 +45,7 @@ pub(crate) struct Args {
     strict: bool,
 
     /// Only the skills installed for this agent, with their paths
-    #[arg(long, value_name = "AGENT", value_parser = crate::installing::agent_parser(), hide_possible_values = true)]
+    #[arg(long, value_name = "AGENT", value_parser = crate::installing::AgentParser, hide_possible_values = true)]
     target: Option<&'static Agent>,
 
     /// Only the skills installed in this folder, with their paths

@@ -1,9 +1,9 @@
 //! `skillyard uninstall`.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use anyhow::Result;
-use skillyard_installer::{Contact, Item, Owner, Receipt, Report};
+use skillyard_installer::{Agent, Contact, Item, Owner, Receipt, Report, Target};
 
 use crate::{
     Exit,
@@ -59,10 +59,29 @@ pub(crate) async fn run(args: Args, ctx: &Context) -> Result<Exit> {
     {
         printer.note("the next sync brings back what a skillyard.toml lists; `skillyard remove` takes it out there");
     }
+    if args.targets.is_empty() {
+        note_other_copies(printer, &args.named, &targets);
+    }
     if picked.is_empty() {
         printer.note("nothing was removed; `skillyard installed` shows what is where");
     }
     Ok(Exit::success_if(report.stopped.is_empty()))
+}
+
+/// Who names no agent may believe that the skill is gone from all of them.
+fn note_other_copies(printer: &Printer, named: &Named, done: &BTreeSet<Target>) {
+    let mut seen = done.clone();
+    for (agent, target) in Agent::present().filter(|(_, target)| seen.insert(target.clone())) {
+        let receipts = target.receipts().unwrap_or_default();
+        let copies = receipts.iter().filter(|it| named.picks(&it.item));
+        let names: Vec<_> = copies.map(|it| it.item.local_name()).collect();
+        if !names.is_empty() {
+            let (names, agent) = (some_of(names), agent.name);
+            printer.note(format_args!(
+                "{agent} still has {names}; repeat this with `--target {agent}`"
+            ));
+        }
+    }
 }
 
 fn warn_of_dependents(printer: &Printer, report: &Report, kept: &[Receipt]) {

@@ -22,7 +22,7 @@ use skillyard_installer::{
     Contact, Download, Error, Event, Installer, Options, Owner, Report, Target, Trust,
 };
 use skillyard_sources::Source;
-pub(crate) use targets::{TargetArgs, agent_parser};
+pub(crate) use targets::{AgentParser, TargetArgs};
 
 use crate::{
     context::Context,

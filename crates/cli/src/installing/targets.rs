@@ -1,18 +1,21 @@
 //! Naming targets on the command line.
 
-use std::{collections::BTreeSet, path::PathBuf};
+use std::{collections::BTreeSet, ffi::OsStr, path::PathBuf};
 
 use anyhow::Result;
+use clap::builder::{PossibleValue, TypedValueParser};
 use skillyard_installer::{AGENTS, Agent, Target};
 
 use super::failure;
 use crate::printer::Printer;
 
+const MIN_LIKENESS: f64 = 0.85;
+
 /// `--target` and `--dir`, to be flattened into a command's arguments.
 #[derive(Debug, Clone, Default, clap::Args)]
 pub(crate) struct TargetArgs {
     /// This agent's folder; may repeat. `skillyard targets` lists the agents
-    #[arg(long = "target", value_name = "AGENT", value_parser = agent_parser(), hide_possible_values = true)]
+    #[arg(long = "target", value_name = "AGENT", value_parser = AgentParser, hide_possible_values = true)]
     pub agents: Vec<&'static Agent>,
 
     /// This folder; may repeat
@@ -20,10 +23,38 @@ pub(crate) struct TargetArgs {
     pub dirs: Vec<PathBuf>,
 }
 
-pub(crate) fn agent_parser() -> impl clap::builder::TypedValueParser<Value = &'static Agent> {
-    use clap::builder::{PossibleValuesParser, TypedValueParser};
-    PossibleValuesParser::new(AGENTS.iter().map(|agent| agent.name))
-        .try_map(|name| Agent::named(&name).ok_or("no such agent"))
+/// Shells complete the agents' names, but they are too many for a message to list.
+#[derive(Clone)]
+pub(crate) struct AgentParser;
+
+impl TypedValueParser for AgentParser {
+    type Value = &'static Agent;
+
+    fn parse_ref(
+        &self,
+        command: &clap::Command,
+        arg: Option<&clap::Arg>,
+        value: &OsStr,
+    ) -> Result<Self::Value, clap::Error> {
+        let find = |name: &str| {
+            Agent::named(name).ok_or_else(|| {
+                let scored = AGENTS
+                    .iter()
+                    .map(|it| (strsim::jaro_winkler(name, it.name), it));
+                let near = scored
+                    .filter(|it| it.0 > MIN_LIKENESS)
+                    .max_by(|a, b| a.0.total_cmp(&b.0));
+                let guess = near.map(|(_, agent)| format!("Did you mean `{}`? ", agent.name));
+                let guess = guess.unwrap_or_default();
+                format!("no such agent\n\nhint: {guess}`skillyard targets` lists them")
+            })
+        };
+        find.parse_ref(command, arg, value)
+    }
+
+    fn possible_values(&self) -> Option<Box<dyn Iterator<Item = PossibleValue> + '_>> {
+        Some(Box::new(AGENTS.iter().map(|agent| agent.name.into())))
+    }
 }
 
 impl TargetArgs {

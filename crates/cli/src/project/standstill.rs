@@ -7,11 +7,15 @@ use anyhow::{Context as _, Result};
 use futures_util::future::try_join_all;
 use serde::{Deserialize, Serialize};
 use skillyard_api::{Bundle, BundleRequest, stream::Reader};
-use skillyard_installer::{Cache, Contact, Footprint, Placed, Target};
+use skillyard_installer::{Cache, Contact, Footprint, Report, Target};
 use skillyard_skill::Digest;
 use tokio::task::spawn_blocking;
 
-use super::{Mode, Project, Syncer, files, places::Supplier};
+use super::{
+    Mode, Project, Syncer, files,
+    places::Supplier,
+    sync::{distinct, is_eventful},
+};
 use crate::{
     context::Context,
     store::{Document, Store},
@@ -89,16 +93,19 @@ impl<'a> Outset<'a> {
         Some((last.skills, contacts.ok()?))
     }
 
-    /// After a sync that changed nothing. A failure only costs the next one its shortcut.
-    pub fn record(self, questions: Vec<Question>, placed: &[Placed], skills: usize) -> Option<()> {
+    /// If the sync changed nothing, and each of its questions can be asked again. A failure only
+    /// costs the next one its shortcut.
+    pub fn record(self, questions: Vec<Option<Question>>, report: &Report) -> Option<()> {
+        let placed = Some(&report.placed).filter(|it| !it.is_empty() && !is_eventful(report))?;
+        let questions: Vec<_> = questions.into_iter().collect::<Option<_>>()?;
         let inputs = inputs(self.syncer.mode, self.project, self.targets);
-        let inputs = inputs.filter(|now| *now == self.inputs && !placed.is_empty())?;
+        let inputs = inputs.filter(|now| *now == self.inputs)?;
         let trusts = questions.iter().map(|it| it.trust.clone());
         let last = Some(Standstill {
             footprint: Footprint::of(placed, &Cache::of_user()?, trusts, self.at)?,
             inputs,
             questions,
-            skills,
+            skills: distinct(placed),
         });
         self.store.update(|it: &mut Stored| it.last = last).ok()
     }

@@ -3,6 +3,7 @@
 use std::{cell::RefCell, collections::BTreeSet};
 
 use anyhow::{Context as _, Result};
+use futures_util::future::OptionFuture;
 use skillyard_api::code;
 use skillyard_domain::{ItemName, Scope};
 use skillyard_installer::{
@@ -104,28 +105,24 @@ impl<'a> Syncer<'a> {
             Some(_) => None,
             None => Outset::of(self, project, &targets),
         };
-        let (mut report, mut confirmed, mut failure) = (Report::default(), None, None);
-        if let Some(outset) = &outset
-            && let Some((skills, contacts)) = outset.confirm().await
-        {
-            (confirmed, report.contacts) = (Some(skills), contacts);
-        } else {
-            let heard = RefCell::default();
-            match self.carry_out(project, before, &targets, &heard).await {
-                Ok(done) => report = done,
-                Err(error) => failure = Some(error),
+        let shortcut = OptionFuture::from(outset.as_ref().map(Outset::confirm));
+        let (confirmed, contacts, done) = match shortcut.await.flatten() {
+            Some((skills, contacts)) => (Some(skills), contacts, Ok(Report::default())),
+            None => {
+                let heard = RefCell::default();
+                let done = self.carry_out(project, before, &targets, &heard).await;
+                let heard = heard.into_inner();
+                if let (Some(outset), Ok(report)) = (outset, &done) {
+                    outset.record(heard.questions, report);
+                }
+                (None, heard.contacts, done)
             }
-            let Heard {
-                contacts,
-                questions,
-            } = heard.into_inner();
-            report.contacts = contacts;
-            if let Some(outset) = outset.filter(|_| failure.is_none() && !is_eventful(&report))
-                && let Some(questions) = questions.into_iter().collect()
-            {
-                outset.record(questions, &report.placed, distinct(&report.placed));
-            }
-        }
+        };
+        let (mut report, failure) = match done {
+            Ok(report) => (report, None),
+            Err(error) => (Report::default(), Some(error)),
+        };
+        report.contacts = contacts;
         let (dry_run, mut is_settled) = (self.manner.dry_run, true);
         match self.mode {
             _ if dry_run => {}
@@ -256,13 +253,13 @@ impl<'a> Syncer<'a> {
     }
 }
 
-fn is_eventful(report: &Report) -> bool {
+pub(super) fn is_eventful(report: &Report) -> bool {
     let mut placed = report.placed.iter();
     !report.stopped.is_empty() || placed.any(|it| it.outcome != Outcome::Unchanged)
 }
 
 /// A skill counts once, however many targets have it.
-fn distinct(placed: &[Placed]) -> usize {
+pub(super) fn distinct(placed: &[Placed]) -> usize {
     let names = placed.iter().map(|it| it.item.local_name());
     names.collect::<BTreeSet<_>>().len()
 }

@@ -3,9 +3,9 @@
 use actix_web::{
     HttpRequest,
     http::{StatusCode, header},
-    web,
 };
 use skillyard_api::{BundleRequest, Bundled, PinnedSkill, Refused, channel_of, code};
+use skillyard_background as background;
 use skillyard_client::{BundleStream, Client, Credential};
 use skillyard_domain::{ProjectId, Scope, SkillSpec};
 use skillyard_installer::Download;
@@ -34,7 +34,7 @@ impl JobSkill {
             let bytes = self.package.file(path.as_str())?.clone();
             let document = Package::from_files(vec![(path, bytes, false)]).ok()?;
             let inspection = inspect_skill(&document, &self.pin.name.folder()).ok()?;
-            Some(inspection.requirements)
+            Some(inspection.traits.needs.requirements)
         };
         requirements().is_some_and(|all| all.iter().any(|it| it == "gpu"))
     }
@@ -98,7 +98,7 @@ pub(crate) async fn fetch_all(
     };
     let stream = client.bundle(&request).await.map_err(passed_on)?;
     let address = client.address().to_string();
-    web::block(move || read(&address, &request, stream)).await?
+    background::run(move || read(&address, &request, stream)).await?
 }
 
 fn read(address: &str, request: &BundleRequest, stream: BundleStream) -> ApiResult<Fetched> {

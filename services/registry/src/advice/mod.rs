@@ -1,35 +1,32 @@
 //! Which visible skills a description competes with.
 
-use std::{collections::HashSet, sync::LazyLock};
+mod rosters;
+
+use std::{collections::HashSet, sync::MutexGuard};
 
 use actix_web::{
     post,
-    web::{self, Data, Json, Query},
+    web::{Data, Json, Query},
 };
-use moka::sync::Cache;
 use rayon::prelude::*;
-use skillyard_advice::{Contender, Profile, rivals};
+use rosters::Kept;
+pub(crate) use rosters::Rosters;
+use skillyard_advice::{Contender, Opponent, Profile, rivals};
 use skillyard_api::{MAX_NEWCOMERS, Rival, Rivals, RivalsRequest, Viewpoint};
-use skillyard_catalog::{Entry, View};
-use skillyard_domain::{ItemName, QualifiedName, TenantId};
-use skillyard_platform::{ApiError, Authorized, json_limit, rights::SignedIn};
-use skillyard_skill::{SkillName, VersionId};
+use skillyard_background as background;
+use skillyard_catalog::View;
+use skillyard_domain::{ItemName, QualifiedName};
+use skillyard_platform::{
+    ApiError, Authorized, json_limit,
+    rights::{Read, SignedIn},
+};
+use skillyard_skill::SkillName;
 use utoipa_actix_web::{scope, service_config::ServiceConfig};
 
 use crate::{Registry, error::Result};
 
 /// Room for the most skills, each with the longest description that is compared.
 const REQUEST_BYTES: usize = 10 << 20;
-const CACHE_BYTES: u64 = 128 << 20;
-const CACHE_ENTRY_BYTES: u32 = 256;
-
-/// Stemming is most of the work, and a version's description never changes.
-static PROFILES: LazyLock<Cache<(TenantId, VersionId), Profile>> = LazyLock::new(|| {
-    Cache::builder()
-        .max_capacity(CACHE_BYTES)
-        .weigher(|_, profile: &Profile| CACHE_ENTRY_BYTES + profile.bytes() as u32)
-        .build()
-});
 
 pub(crate) fn routes(config: &mut ServiceConfig) {
     config.service(
@@ -52,12 +49,21 @@ async fn find_rivals(
         let cause = format!("ask about at most {MAX_NEWCOMERS} skills at once");
         return Err(ApiError::too_large(cause).into());
     }
-    let (view, tenant) = (registry.view(&proof, &from).await?, proof.tenant().clone());
-    let rivals = web::block(move || compare(request.0, &view, &tenant)).await?;
+    let view = registry.view(&proof, &from).await?;
+    // What an allowlist leaves of a shelf is not the shelf that others share.
+    let is_whole = proof.actor.bounds.skills.is_none();
+    let mut keys = Vec::new();
+    for (scope, _) in view.shelves() {
+        let scope = proof.also_in::<Read>(scope)?.scope().clone();
+        keys.push(is_whole.then(|| (proof.tenant().clone(), scope)));
+    }
+    let find = move || (registry.rosters).with(keys, |kept| compare(request.0, &view, kept));
+    let rivals = background::run(find).await?;
     Ok(Json(Rivals { rivals }))
 }
 
-fn compare(request: RivalsRequest, view: &View, tenant: &TenantId) -> Vec<Rival> {
+/// `kept` has one for each of the view's shelves.
+fn compare(request: RivalsRequest, view: &View, kept: &mut [MutexGuard<'_, Kept>]) -> Vec<Rival> {
     let RivalsRequest {
         mut skills,
         without,
@@ -66,40 +72,35 @@ fn compare(request: RivalsRequest, view: &View, tenant: &TenantId) -> Vec<Rival>
     let mut replaced = HashSet::new();
     skills.retain(|skill| replaced.insert(skill.name.portable()));
     replaced.extend(without.iter().map(SkillName::portable));
-    let mut offered = view.entries();
-    offered.retain(|Entry { key, live, .. }| {
-        !live.name.is_collection()
-            && !live.content.traits.hidden_from_model
-            && !replaced.contains(*key)
-    });
+    let withheld = view.withheld();
+    for ((scope, shelf), kept) in view.shelves().iter().zip(&mut *kept) {
+        let withheld = withheld.iter().filter(|entry| entry.scope == scope);
+        let keys = (withheld.map(|entry| entry.key)).chain(replaced.iter().map(String::as_str));
+        let shelved = keys.filter(|key| shelf.get(key).is_some());
+        kept.follow(shelf, shelved.map(str::to_owned).collect());
+    }
 
     let newcomers = skills.par_iter().map(|skill| Contender {
         profile: Profile::of(&skill.description),
         collection: skill.collection.as_ref().map(SkillName::portable),
     });
-    let established = offered.par_iter().map(|entry| {
-        let content = &entry.live.content;
-        Contender {
-            profile: PROFILES.get_with((tenant.clone(), content.id), || {
-                Profile::of(&content.description)
-            }),
-            collection: entry.collection().map(SkillName::portable),
-        }
-    });
-    let contenders: Vec<_> = newcomers.chain(established).collect();
-    let name_at = |place: usize| match skills.get(place) {
-        Some(skill) => QualifiedName {
-            scope: None,
-            name: ItemName::Skill(skill.name.clone()),
-        },
-        None => offered[place - skills.len()].qualified_name(),
-    };
-    rivals(&contenders, skills.len())
-        .into_iter()
-        .map(|found| Rival {
+    let entry = |shelf: usize, key: &str| view.shelved(&view.shelves()[shelf].0, key);
+    let collection_of = |shelf, key: &str| Some(entry(shelf, key)?.collection()?.portable());
+    let rosters: Vec<_> = kept.iter().map(|it| &it.roster).collect();
+    let found = rivals(newcomers.collect(), &rosters, collection_of);
+    let named = found.into_iter().filter_map(|found| {
+        let rival = match found.rival {
+            Opponent::Listed { roster, key } => entry(roster, key)?.qualified_name(),
+            Opponent::Subject(place) => QualifiedName {
+                scope: None,
+                name: ItemName::Skill(skills[place].name.clone()),
+            },
+        };
+        Some(Rival {
             name: skills[found.subject].name.clone(),
-            rival: name_at(found.rival),
+            rival,
             similarity: found.similarity,
         })
-        .collect()
+    });
+    named.collect()
 }

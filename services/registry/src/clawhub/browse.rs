@@ -125,7 +125,7 @@ pub(super) async fn clawhub_list(
     paging: Query<Paging>,
 ) -> Result<Json<Value>> {
     let view = releases::view(&registry, &proof).await?;
-    let mut entries = view.entries();
+    let mut entries: Vec<_> = view.entries().collect();
     match only.prefix.as_deref().map(str::to_lowercase) {
         Some(prefix) => entries.retain(|entry| entry.key.starts_with(&prefix)),
         None => entries.sort_by_key(|it| Reverse(it.live.updated.as_ref().map(|(at, _)| *at))),

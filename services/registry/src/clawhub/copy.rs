@@ -3,10 +3,10 @@
 
 use std::path::Path;
 
-use actix_web::web;
 use bytes::Bytes;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use skillyard_background as background;
 use skillyard_platform::{ApiError, Caller};
 use skillyard_skill::{DOCUMENT, Digest, FileEntry, Manifest, Package};
 
@@ -44,7 +44,7 @@ impl Installed {
         let paths = IGNORE_FILES.into_iter().chain([DOCUMENT]);
         let needed = Manifest::new(paths.filter_map(|it| stored.get(it)).cloned().collect())?;
         let package = registry.files(caller, needed.files()).await?;
-        web::block(move || Self::derive(release, package.package(&needed)?)).await?
+        background::run(move || Self::derive(release, package.package(&needed)?)).await?
     }
 
     fn derive(release: Release, needed: Package) -> Result<Self> {

@@ -2,12 +2,13 @@
 
 use actix_web::{
     post,
-    web::{self, Data, Json},
+    web::{Data, Json},
 };
 use bytes::Bytes;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use skillyard_api::{State, Terms};
+use skillyard_background as background;
 use skillyard_domain::ItemName;
 use skillyard_platform::{ApiError, Authorized, rights::Contribute};
 use skillyard_skill::{DOCUMENT, Limits, Package, Refusal, intake};
@@ -63,7 +64,7 @@ pub(super) async fn clawhub_publish(
     let files = uploaded(&proof, &body.files, limits).await?;
     let (name, seen) = body.checked()?;
     let waivers = Waivers::load(&proof).await?;
-    let (checked, sent) = web::block(move || read(&name, files, limits, &waivers)).await??;
+    let (checked, sent) = background::run(move || read(&name, files, limits, &waivers)).await??;
     let name = checked.name().clone();
 
     let live = match registry.locate(&proof, &name, None).await {
@@ -87,7 +88,7 @@ pub(super) async fn clawhub_publish(
         expected_generation: Some(expected),
         propose: false,
     };
-    let (request, spool) = web::block(move || {
+    let (request, spool) = background::run(move || {
         let (checked, package) = match base.zip(stored) {
             Some((base, stored)) => restored(&base, &stored, &sent, limits)?,
             None => (checked, sent),

@@ -2,10 +2,11 @@
 
 use actix_web::{
     HttpRequest, post,
-    web::{self, Data, Json, Payload, Query},
+    web::{Data, Json, Payload, Query},
 };
 use serde::Deserialize;
 use serde_json::{Value, json};
+use skillyard_background as background;
 use skillyard_platform::{ApiError, Authorized, Platform, rights::Contribute};
 use skillyard_skill::Digest;
 use utoipa::{IntoParams, ToSchema};
@@ -67,12 +68,12 @@ pub(super) async fn clawhub_upload(
 ) -> Result<Json<Value>> {
     let bytes = receive(&request, payload, registry.limits.max_file_bytes).await?;
     let hashed = bytes.clone();
-    if web::block(move || Digest::of(&hashed)).await? != expected.sha256 {
+    if background::run(move || Digest::of(&hashed)).await? != expected.sha256 {
         return Err(ApiError::bad_request("the bytes do not have the announced hash").into());
     }
     // The client sends a file's name only with the publish.
     let (waivers, scanned) = (Waivers::load(&proof).await?, bytes.clone());
-    web::block(move || waivers.screen([("an uploaded file", &scanned[..])])).await??;
+    background::run(move || waivers.screen([("an uploaded file", &scanned[..])])).await??;
     let id = staged::put(&registry, &proof, bytes).await?;
     Ok(Json(json!({ "storageId": id })))
 }

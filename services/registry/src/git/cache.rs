@@ -3,9 +3,9 @@
 
 use std::{hash::Hash, sync::Arc};
 
-use actix_web::web;
 use moka::sync::Cache;
 use skillyard_api::GitRepository;
+use skillyard_background as background;
 use skillyard_domain::TenantId;
 use skillyard_platform::{ApiError, Caller};
 use skillyard_skill::{Digest, Package, VersionId};
@@ -88,7 +88,7 @@ impl Registry {
             let built = folders.iter().map(|it| Arc::new(Outline::from(&**it)));
             outlines.extend(batch.iter().map(Located::portable_name).zip(built));
         }
-        let state = web::block(move || State::of(&repository, &outlines)).await?;
+        let state = background::run(move || State::of(&repository, &outlines)).await?;
         let state = Arc::new(state.map_err(ApiError::internal)?);
         cache.states.insert(state_key, Arc::clone(&state));
         Ok(state)

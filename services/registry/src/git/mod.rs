@@ -13,12 +13,13 @@ use actix_web::{
     HttpRequest, HttpResponse, HttpResponseBuilder, get,
     http::{StatusCode, header},
     post,
-    web::{self, Data, Path, Payload, Query},
+    web::{Data, Path, Payload, Query},
 };
 pub(crate) use cache::Repositories;
 use futures_util::{StreamExt, stream};
 use serde::Deserialize;
 use skillyard_api::{GitRepository, Viewpoint, code};
+use skillyard_background as background;
 use skillyard_domain::ItemName;
 use skillyard_platform::{ApiError, Authorized, rights::SignedIn};
 use utoipa::IntoParams;
@@ -98,7 +99,7 @@ async fn upload_pack(
     let body = body.to_bytes_limited(wire::MAX_REQUEST_BYTES).await;
     let body = body.map_err(|_| ApiError::from(wire::RequestError::TooLarge))?;
     let body = body.map_err(ApiError::bad_request)?;
-    let fetch = web::block(move || wire::Fetch::read(&body, is_gzip)).await?;
+    let fetch = background::run(move || wire::Fetch::read(&body, is_gzip)).await?;
     let fetch = fetch.map_err(ApiError::from)?;
 
     let scope = repository.0.clone();
@@ -129,7 +130,7 @@ async fn open(
         ..Viewpoint::default()
     };
     let view = registry.view(proof, &from).await?;
-    let entries = view.entries().into_iter();
+    let entries = view.entries();
     let skills = entries.filter(|entry| matches!(entry.live.name, ItemName::Skill(_)));
     Ok((repository, skills.map(Located::from).collect()))
 }

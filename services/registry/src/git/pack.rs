@@ -2,11 +2,12 @@
 
 use std::{collections::HashSet, io, mem, rc::Rc, sync::Arc};
 
-use actix_web::web::{self, Data};
+use actix_web::web::Data;
 use bytes::Bytes;
 use futures_util::{Stream, stream};
 use gix_hash::{Hasher, ObjectId};
 use gix_pack::data::{Version, header};
+use skillyard_background as background;
 use skillyard_platform::{ApiError, ApiResult, Authorized, rights::SignedIn};
 
 use super::{
@@ -57,7 +58,7 @@ impl Pack {
                 let (batch, is_last) = (batches.next().unwrap_or_default(), batches.len() == 0);
                 let step = async {
                     let folders = registry.git_folders(&proof, &batch).await?;
-                    let written = web::block(move || {
+                    let written = background::run(move || {
                         let bytes = pack.step(&folders, is_last)?;
                         io::Result::Ok((bytes, pack))
                     });

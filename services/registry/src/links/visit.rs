@@ -91,7 +91,7 @@ impl Visit {
     pub fn skills(&self) -> Vec<Located> {
         let entries = match &self.only {
             Some(skill @ ItemName::Skill(_)) => Vec::from_iter(self.view.first(&skill.key())),
-            _ => self.view.entries(),
+            _ => self.view.entries().collect(),
         };
         let offered = entries.into_iter().filter(|entry| self.offers(entry));
         offered.map(Located::from).collect()

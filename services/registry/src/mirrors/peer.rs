@@ -2,11 +2,12 @@
 
 use std::{collections::BTreeSet, io::Cursor, time::Duration};
 
-use actix_web::{http::StatusCode, web};
+use actix_web::http::StatusCode;
 use reqwest::Method;
 use sea_orm::Set;
 use secrecy::ExposeSecret;
 use skillyard_api::{BundleRequest, Wanted};
+use skillyard_background as background;
 use skillyard_db::Text;
 use skillyard_domain::{ItemName, Scope, Upstream};
 use skillyard_installer::{Download, Item};
@@ -63,7 +64,7 @@ impl Peer<'_> {
         let download = self.ask(naming(names)).await?;
         let (source, limits) = (self.mirror.source.clone(), self.registry.limits);
         let url = self.url.to_string();
-        web::block(move || unpack(harvest, download, &source, &url, limits)).await?
+        background::run(move || unpack(harvest, download, &source, &url, limits)).await?
     }
 
     /// The skills that the mirror wants, and their collections.
@@ -140,7 +141,7 @@ impl Peer<'_> {
             .await
             .map_err(unreachable)?;
         let open = move || Download::open(&url, &request, None, Cursor::new(body)).map_err(invalid);
-        let download = web::block(open).await??;
+        let download = background::run(open).await??;
         self.hold_to_pin(download.keys()).await?;
         Ok(download)
     }

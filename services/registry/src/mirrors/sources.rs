@@ -2,10 +2,11 @@
 
 use std::collections::HashSet;
 
-use actix_web::{http::StatusCode, web};
+use actix_web::http::StatusCode;
 use futures_util::future::BoxFuture;
 use reqwest::{Request, Response};
 use skillyard_api::Refused;
+use skillyard_background as background;
 use skillyard_platform::{ApiError, Outbound};
 use skillyard_skill::Refusal;
 use skillyard_sources::{Credential, Error, Fetched, Fetcher, Source, Transport};
@@ -58,7 +59,7 @@ pub async fn gather(
         if is_whole && !fetched.unchanged.is_empty() {
             harvest.gathered.refused.clone_from(&harvest.memory.faults);
         }
-        harvest = web::block(move || sort(harvest, fetched, is_whole)).await??;
+        harvest = background::run(move || sort(harvest, fetched, is_whole)).await??;
     }
     harvest.memory.faults = match is_whole {
         true => harvest.gathered.refused.clone(),

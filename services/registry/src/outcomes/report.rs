@@ -4,13 +4,14 @@ use std::time::Duration;
 
 use actix_web::{
     post,
-    web::{self, Data, Json, Query},
+    web::{Data, Json, Query},
 };
 use sea_orm::{
     ColumnTrait, Condition, EntityTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait,
     sea_query::{Expr, ExprTrait},
 };
 use skillyard_api::{ReportOutcome, ReportedOutcome, RunOutcome, Viewpoint};
+use skillyard_background as background;
 use skillyard_db::{DbErr, DbTransaction, TenantTable, Text, insert_new, new_id, now};
 use skillyard_domain::{VersionRef, policy::Denial};
 use skillyard_platform::{
@@ -57,7 +58,7 @@ pub(super) async fn report_outcome(
         let version = VersionRef::Number(number);
         return Err(Error::NeverActive { name, version });
     }
-    let note = web::block(move || checked_note(report.note)).await??;
+    let note = background::run(move || checked_note(report.note)).await??;
 
     let counted = count::Model {
         tenant: Text(proof.tenant().clone()),

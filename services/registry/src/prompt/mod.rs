@@ -4,9 +4,10 @@ pub(crate) mod tokens;
 
 use actix_web::{
     get,
-    web::{self, Data, Json, Query},
+    web::{Data, Json, Query},
 };
 use skillyard_api::{Prompt, PromptOptions, Viewpoint};
+use skillyard_background as background;
 use skillyard_platform::{Authorized, rights::SignedIn};
 use skillyard_prompt::Block;
 use utoipa_actix_web::service_config::ServiceConfig;
@@ -27,8 +28,8 @@ async fn render_prompt(
     options: Query<PromptOptions>,
 ) -> Result<Json<Prompt>> {
     let (view, tenant) = (registry.view(&proof, &from).await?, proof.tenant().clone());
-    let prompt = web::block(move || {
-        let listing: Vec<_> = view.entries().into_iter().map(summary).collect();
+    let prompt = background::run(move || {
+        let listing: Vec<_> = view.entries().map(summary).collect();
         Block::new(&listing, &options).render(|text| tokens::of_text(&tenant, text))
     });
     Ok(Json(prompt.await?))

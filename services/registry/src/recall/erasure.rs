@@ -66,6 +66,7 @@ impl Registry {
         self.renditions.forget();
         self.repositories.forget(tenant, None);
         self.indexes.forget(tenant);
+        self.rosters.forget(tenant);
     }
 
     /// Whether the job is finished. Replicas may do the same one at once.

@@ -4,7 +4,7 @@ use std::{collections::HashSet, rc::Rc};
 
 use actix_web::{
     HttpResponse, post,
-    web::{self, Data, Json},
+    web::{Data, Json},
 };
 use bytes::Bytes;
 use futures_util::{StreamExt, stream};
@@ -13,6 +13,7 @@ use skillyard_api::{
     Bundle, BundlePart, BundleRequest, Bundled, Delta,
     stream::{Frame, MEDIA_TYPE, StreamError},
 };
+use skillyard_background as background;
 use skillyard_domain::Channel;
 use skillyard_platform::{ApiError, Authorized, Caller, rights::SignedIn};
 use skillyard_skill::{Digest, FileEntry};
@@ -162,7 +163,7 @@ fn files_to_send(skill: &Bundled) -> impl Iterator<Item = &FileEntry> {
 async fn encode(
     fill: impl FnOnce(&mut Frame) -> Result<(), StreamError> + Send + 'static,
 ) -> Result<Bytes, ApiError> {
-    let encoded = web::block(move || {
+    let encoded = background::run(move || {
         let mut frame = Frame::default();
         fill(&mut frame)?;
         frame.compress()

@@ -93,7 +93,7 @@ pub(super) async fn hand_over_skills(
         registry.scope_view(&source).await?,
         registry.scope_view(&target).await?,
     );
-    let versions: Vec<_> = theirs.entries().into_iter().map(Located::from).collect();
+    let versions: Vec<_> = theirs.entries().map(Located::from).collect();
     let terms = |version: &Located| {
         let same = held
             .first(&version.live.name.key())

@@ -25,7 +25,7 @@ use skillyard_platform::{
 use crate::{
     Registry,
     error::{Result, the_only},
-    proposals::{add_comments, checked_comment, describe, find, find_many, visible},
+    proposals::{add_comments, checked_comment, describe, find, find_named, visible},
     scanning::findings,
 };
 
@@ -174,7 +174,7 @@ pub(super) async fn decide_proposals(
     if body.ids.is_empty() {
         return Err(ApiError::bad_request("`ids` names no proposal").into());
     }
-    let rows = find_many(&proof, &body.ids).await?;
+    let rows = find_named(&proof, &body.ids).await?;
     Ok(Json(Decisions {
         proposals: registry
             .decide(&proof, rows, body.ruling, body.comment.as_deref())

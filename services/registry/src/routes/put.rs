@@ -4,10 +4,11 @@ use actix_web::{
     HttpMessage, HttpRequest, HttpResponse,
     http::StatusCode,
     put,
-    web::{self, Data, Path, Payload, Query},
+    web::{Data, Path, Payload, Query},
 };
 use bytes::Bytes;
 use skillyard_api::{Finding, Outcome, PutOptions, PutSkill};
+use skillyard_background as background;
 use skillyard_blobs::Spool;
 use skillyard_domain::ItemName;
 use skillyard_platform::{ApiError, Authorized, rights::Contribute};
@@ -54,7 +55,8 @@ pub(super) async fn put_skill(
         request.content_type().ends_with("json") || body.trim_ascii_start().starts_with(b"{");
     let (name, options) = (path.into_inner().name, options.into_inner());
     let waivers = Waivers::load(&proof).await?;
-    let sent = web::block(move || read(&name, body, is_json, options, limits, &waivers)).await??;
+    let sent =
+        background::run(move || read(&name, body, is_json, options, limits, &waivers)).await??;
 
     let outcome = registry
         .publish_one(&proof, sent.spool, sent.request)

@@ -3,13 +3,14 @@
 
 use std::{collections::HashMap, time::Duration};
 
-use actix_web::web::{self, Data};
+use actix_web::web::Data;
 use base64::{Engine, prelude::BASE64_STANDARD};
 use futures_util::future::try_join_all;
 use reqwest::StatusCode;
 use sea_orm::{ColumnTrait, EntityTrait, ModelTrait, QueryFilter, QueryOrder, QuerySelect, Set};
 use serde_json::json;
 use skillyard_api::{ScanState, ScanVerdict};
+use skillyard_background as background;
 use skillyard_blobs::BlobError;
 use skillyard_catalog::find_contents;
 use skillyard_db::{DbErr, Json, TenantTable, now};
@@ -215,7 +216,7 @@ async fn message(
         "ticket": verdicts::ticket(&registry.platform, scanner, id)?,
     });
     let unique = format!("{}/{id}", scanner.id);
-    let encoded = web::block(move || {
+    let encoded = background::run(move || {
         let files = contents.into_iter().map(|(file, bytes)| {
             let mut entry = json!(file);
             entry["base64"] = BASE64_STANDARD.encode(bytes).into();

@@ -6,14 +6,18 @@ use std::{
     time::{Duration, Instant},
 };
 
-use actix_web::web;
+use skillyard_background as background;
 use skillyard_catalog::{Bounded, Live, Shelf};
 use skillyard_domain::{ScopeId, TenantId};
 use skillyard_platform::{Authorized, Caller, rights::Read};
 use skillyard_search::{Document, Index};
 use skillyard_skill::{DOCUMENT, FileEntry, as_text};
 
-use crate::{Registry, error::Result, storage::in_batches};
+use crate::{
+    Registry,
+    error::Result,
+    storage::{Fetched, in_batches},
+};
 
 /// How long an index that was replaced stays, for requests that began before the change.
 const OVERLAP: Duration = Duration::from_secs(10);
@@ -127,30 +131,18 @@ impl Registry {
             return Ok(index);
         }
         let (from, to) = (slot.kept().latest.clone(), shelf.clone());
-        let (mut index, missing) = web::block(move || outdated(from, &to)).await?;
+        let (mut index, batches) = background::run(move || outdated(from, &to)).await?;
 
-        let mut damaged = Vec::new();
-        let size = |live: &Arc<Live>| document(live).map_or(0, |file| file.size);
-        let share = missing.iter().map(size).sum::<u64>() / BATCHES;
-        let share = share.clamp(*BATCH_BYTES.start(), *BATCH_BYTES.end());
-        let mut read = Vec::new();
+        let (mut damaged, mut read) = (Vec::new(), Default::default());
         // One batch is fetched while the one before it is indexed.
-        for batch in in_batches(missing, share, size)
-            .into_iter()
-            .chain([Vec::new()])
-        {
-            let files = batch.iter().filter_map(|live| document(live));
-            let indexed = web::block(move || with(index, &read));
+        for batch in batches.into_iter().chain([Vec::new()]) {
+            let indexed = background::run(move || with(index, read));
+            let files = batch.iter().filter_map(|(_, file)| file.as_ref());
             let fetched = self.files(caller, files).await?;
-            index = indexed.await?;
-            let with_text = batch.into_iter().map(|live| {
-                let bytes = document(&live).and_then(|file| fetched.get(file).ok());
-                if bytes.is_none() {
-                    damaged.push(live.name.key());
-                }
-                (live, bytes.unwrap_or_default())
-            });
-            read = with_text.collect();
+            let unread;
+            (index, unread) = indexed.await?;
+            damaged.extend(unread);
+            read = (batch, fetched);
         }
         slot.keep(Indexed {
             shelf,
@@ -161,8 +153,11 @@ impl Registry {
     }
 }
 
+/// Skills, each with its `SKILL.md`.
+type Batch = Vec<(Arc<Live>, Option<FileEntry>)>;
+
 /// The index without what has changed or was damaged, and the skills that it then lacks.
-fn outdated(from: Indexed, shelf: &Shelf) -> (Index, Vec<Arc<Live>>) {
+fn outdated(from: Indexed, shelf: &Shelf) -> (Index, Vec<Batch>) {
     let damaged = from.damaged.iter().flat_map(|(keys, _)| keys);
     let changed = shelf.changes_since(&from.shelf).map(|(key, _)| key);
     let mut keys: Vec<_> = changed.chain(damaged.map(String::as_str)).collect();
@@ -173,25 +168,30 @@ fn outdated(from: Indexed, shelf: &Shelf) -> (Index, Vec<Arc<Live>>) {
     index.remove(keys.iter().copied());
     let live = keys.iter().filter_map(|key| Some(shelf.get(key)?.1));
     let skills = live.filter(|live| !live.name.is_collection());
-    (index, skills.cloned().collect())
+    let with_document =
+        |live: &Arc<Live>| (live.clone(), live.content.files.get(DOCUMENT).cloned());
+    let missing: Batch = skills.map(with_document).collect();
+    let size = |(_, file): &(_, Option<FileEntry>)| file.as_ref().map_or(0, |file| file.size);
+    let share = missing.iter().map(size).sum::<u64>() / BATCHES;
+    let share = share.clamp(*BATCH_BYTES.start(), *BATCH_BYTES.end());
+    (index, in_batches(missing, share, size))
 }
 
-fn with(mut index: Index, skills: &[(Arc<Live>, bytes::Bytes)]) -> Index {
-    let keys: Vec<_> = skills.iter().map(|(live, _)| live.name.key()).collect();
-    let documents = skills
-        .iter()
-        .zip(&keys)
-        .map(|((live, bytes), key)| Document {
-            key,
-            name: live.name.bare().as_str(),
-            description: &live.content.description,
-            tags: &live.content.traits.tags,
-            text: as_text(bytes).unwrap_or_default(),
-        });
+/// The index with those skills, and the keys of the ones whose text could not be read.
+fn with(mut index: Index, (skills, fetched): (Batch, Fetched)) -> (Index, Vec<String>) {
+    let read = skills.iter().map(|(live, file)| {
+        let bytes = file.as_ref().and_then(|file| fetched.get(file).ok());
+        (live.name.key(), live, bytes)
+    });
+    let read: Vec<_> = read.collect();
+    let documents = read.iter().map(|(key, live, bytes)| Document {
+        key,
+        name: live.name.bare().as_str(),
+        description: &live.content.description,
+        tags: &live.content.traits.tags,
+        text: bytes.as_deref().and_then(as_text).unwrap_or_default(),
+    });
     index.insert(&documents.collect::<Vec<_>>());
-    index
-}
-
-fn document(live: &Live) -> Option<&FileEntry> {
-    live.content.files.get(DOCUMENT)
+    let unread = read.into_iter().filter(|(.., bytes)| bytes.is_none());
+    (index, unread.map(|(key, ..)| key).collect())
 }

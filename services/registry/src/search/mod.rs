@@ -6,10 +6,11 @@ use std::sync::Arc;
 
 use actix_web::{
     get,
-    web::{self, Data, Json, Query},
+    web::{Data, Json, Query},
 };
 pub(crate) use indexes::Indexes;
 use skillyard_api::{Hit, SearchQuery, SearchResults, Viewpoint};
+use skillyard_background as background;
 use skillyard_catalog::{Entry, View};
 use skillyard_platform::{
     ApiError, Authorized,
@@ -63,7 +64,7 @@ impl Registry {
         if indexes.iter().map(Index::len).sum::<usize>() <= MAX_INLINE_SKILLS {
             return Ok(search.run(&view, &indexes));
         }
-        Ok(web::block(move || search.run(&view, &indexes)).await?)
+        Ok(background::run(move || search.run(&view, &indexes)).await?)
     }
 }
 

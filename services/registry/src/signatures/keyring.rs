@@ -1,8 +1,8 @@
 //! A tenant's key, opened, and what is done with it.
 
-use actix_web::web;
 use rayon::prelude::*;
 use sea_orm::ConnectionTrait;
+use skillyard_background as background;
 use skillyard_db::{Json, TenantTable, Text, insert_new, read_head};
 use skillyard_domain::TenantId;
 use skillyard_platform::ApiError;
@@ -87,7 +87,7 @@ impl Keyring {
                 envelope: Json(envelope),
             })
         };
-        let rows = web::block(move || all.into_par_iter().map(row).collect::<Result<_, _>>());
+        let rows = background::run(move || all.into_par_iter().map(row).collect::<Result<_, _>>());
         Ok(rows.await?.map_err(ApiError::internal)?)
     }
 
@@ -103,6 +103,6 @@ impl Keyring {
             }
             statement
         };
-        Ok(web::block(move || rows.into_par_iter().filter_map(said).collect()).await?)
+        Ok(background::run(move || rows.into_par_iter().filter_map(said).collect()).await?)
     }
 }

@@ -4,12 +4,13 @@ use std::{collections::HashSet, rc::Rc};
 
 use actix_web::{
     HttpResponse, get,
-    web::{self, Data, Query},
+    web::{Data, Query},
 };
 use bytes::Bytes;
 use futures_util::{StreamExt, stream};
 use serde::Deserialize;
 use skillyard_archive::{FORMAT, Index, MEDIA_TYPE, Origin, Piece, Seal};
+use skillyard_background as background;
 use skillyard_db::now;
 use skillyard_domain::{
     Scope, ScopeId,
@@ -81,7 +82,7 @@ pub(super) async fn export_archive(
     let files = manifests.flat_map(|manifest| manifest.files());
     let files = files.filter(|file| seen.insert(file.sha256)).cloned();
     let batches = in_batches(files.collect(), PIECE_BYTES, |file| file.size);
-    let opening = web::block(move || {
+    let opening = background::run(move || {
         let json = serde_json::to_vec(&index)?;
         let seal = Seal::new(&json, keyring.chain.clone(), &keyring.key)?;
         Piece::opening(&json, Some(&seal))
@@ -126,6 +127,6 @@ async fn piece_of(registry: &Registry, caller: &Caller, files: Vec<FileEntry>) -
 }
 
 async fn compress(piece: Piece) -> ApiResult<Bytes> {
-    let compressed = web::block(move || piece.compress()).await?;
+    let compressed = background::run(move || piece.compress()).await?;
     compressed.map(Bytes::from).map_err(ApiError::internal)
 }

@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use actix_web::{
     post,
-    web::{self, Data, Json, Payload, Query},
+    web::{Data, Json, Payload, Query},
 };
 use skillyard_api::{ImportOptions, ImportReport};
+use skillyard_background as background;
 use skillyard_blobs::{Spool, Upload};
 use skillyard_domain::policy::Denial;
 use skillyard_platform::{
@@ -66,7 +67,7 @@ pub(super) async fn import_archive(
     }
     let (recalls, limits, blobs) = (proof.recalls().await?, registry.limits, Arc::clone(&spool));
     let waivers = Waivers::load(&proof).await?;
-    let mut inbound = web::block(move || {
+    let mut inbound = background::run(move || {
         let checker = Checker {
             spool: &blobs,
             limits,

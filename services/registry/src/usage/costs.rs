@@ -4,10 +4,11 @@ use std::collections::HashMap;
 
 use actix_web::{
     get,
-    web::{self, Data, Json, Query},
+    web::{Data, Json, Query},
 };
 use sea_orm::{ColumnTrait, QueryFilter};
 use skillyard_api::{Cost, CostFilter, CostList, Standing, Summary, Viewpoint};
+use skillyard_background as background;
 use skillyard_catalog::{Content, Entry, View};
 use skillyard_db::{TenantTable, find_in};
 use skillyard_domain::{ItemName, Scope};
@@ -63,12 +64,11 @@ fn chosen<'a>(view: &'a View, filter: &CostFilter) -> Result<Vec<Entry<'a>>> {
         Some(skill) if !skill.live.name.is_collection() => return Ok(vec![skill]),
         collection => collection.map(|entry| entry.live.name.bare().portable()),
     };
-    let mut entries = view.entries();
-    entries.retain(|entry| {
+    let entries = view.entries().filter(|entry| {
         !entry.live.name.is_collection()
             && (collection.is_none() || entry.collection().map(SkillName::portable) == collection)
     });
-    Ok(entries)
+    Ok(entries.collect())
 }
 
 fn body(content: &Content) -> Option<&FileEntry> {
@@ -102,7 +102,7 @@ impl Registry {
             0
         } else {
             let (tenant, line) = (caller.tenant().clone(), line_of(&alone(name, content)));
-            web::block(move || tokens::of_text(&tenant, &line)).await?
+            background::run(move || tokens::of_text(&tenant, &line)).await?
         };
         Ok((line + files) as u64)
     }
@@ -122,7 +122,7 @@ impl Registry {
             .iter()
             .map(|&entry| line_of(&summary(entry)))
             .collect();
-        let lines: Vec<_> = web::block(move || {
+        let lines: Vec<_> = background::run(move || {
             lines
                 .iter()
                 .map(|line| tokens::of_text(&tenant, line))
@@ -172,7 +172,7 @@ impl Registry {
                 .iter()
                 .map(|file| Ok((file.sha256, fetched.get(file)?)));
             let blobs = blobs.collect::<Result<Vec<_>>>()?;
-            let counted = web::block(move || {
+            let counted = background::run(move || {
                 let counted = blobs
                     .iter()
                     .map(|(digest, bytes)| (*digest, tokens::of_file(&tenant, *digest, bytes)));

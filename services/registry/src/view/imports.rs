@@ -22,7 +22,7 @@ pub(crate) async fn list_imports(
     let view = registry.view(&proof, &from).await?;
     Ok(Json(Imports {
         tenant: proof.tenant().clone(),
-        skills: view.entries().into_iter().filter_map(importable).collect(),
+        skills: view.entries().filter_map(importable).collect(),
         recalled: recall::visible(&proof).await?,
     }))
 }

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use itertools::{Either, Itertools};
 use skillyard_api::{CollectionSummary, ListFilter, SkillList, Standing, Summary, SwitchedOff};
 use skillyard_catalog::{Entry, View};
 use skillyard_domain::{ItemName, QualifiedName};
@@ -33,42 +34,36 @@ pub(crate) fn listing(view: &View, filter: &ListFilter, page: Page) -> Result<Sk
         .as_ref()
         .map(|id| collection_key(view, id))
         .transpose()?;
-    let entries = if filter.hidden {
-        view.everything()
-    } else {
-        view.entries()
+    let skills = || {
+        let entries = match filter.hidden {
+            true => Either::Left(view.everything()),
+            false => Either::Right(view.entries()),
+        };
+        let skills = entries.filter(|entry| !entry.live.name.is_collection());
+        skills.map(|skill| (skill, skill.collection().map(SkillName::portable)))
     };
-    let (collections, skills): (Vec<_>, Vec<_>) = entries
-        .into_iter()
-        .partition(|entry| entry.live.name.is_collection());
-
-    let mut counts: HashMap<String, u64> = HashMap::new();
-    let mut listed = Vec::new();
-    for skill in skills {
-        let collection = skill.collection().map(SkillName::portable);
-        if only
-            .as_ref()
-            .map_or(filter.members || collection.is_none(), |_| {
-                collection == only
-            })
-        {
-            listed.push(skill);
-        }
-        if let Some(collection) = collection {
-            *counts.entry(collection).or_default() += 1;
-        }
-    }
+    let collections = view.collections();
+    let collections = Vec::from_iter(collections.filter(|it| filter.hidden || it.is_offered()));
+    // Only this goes through the whole view.
+    let counts = match collections.is_empty() {
+        true => HashMap::new(),
+        false => skills().filter_map(|(_, collection)| collection).counts(),
+    };
+    let listed = skills().filter(|(_, collection)| match &only {
+        Some(_) => *collection == only,
+        None => filter.members || collection.is_none(),
+    });
 
     let collections = collections.into_iter().map(|entry| {
         let id = entry.live.name.bare().clone();
-        let count = counts.get(&id.portable()).copied().unwrap_or_default();
+        let count = counts.get(&id.portable()).map_or(0, |&count| count as u64);
         CollectionSummary {
             id,
             count,
             summary: summary(entry),
         }
     });
-    let (skills, next_offset) = page.of(listed);
+    let (skills, next_offset) = page.of(listed.map(|(skill, _)| skill));
     Ok(SkillList {
         skills: skills.into_iter().map(summary).collect(),
         collections: collections.collect(),

@@ -24,7 +24,7 @@ pub(crate) fn absent(view: &View, name: &QualifiedName) -> Error {
         let key = entry.key.rsplit(':').next().unwrap_or_default();
         Some((distance(&wanted, key)?, key.len(), entry.label()))
     };
-    let mut near: Vec<_> = view.entries().into_iter().filter_map(scored).collect();
+    let mut near: Vec<_> = view.entries().filter_map(scored).collect();
     near.sort_by_key(|&(distance, length, _)| (distance, length));
     let near = near
         .into_iter()

@@ -156,7 +156,6 @@ impl Registry {
         let Some(main) = content.files.get(main) else {
             let members = view
                 .entries()
-                .into_iter()
                 .filter(|member| member.collection() == Some(entry.live.name.bare()));
             return Ok(content
                 .description

@@ -55,7 +55,7 @@ pub(crate) async fn set_switch(
             ..Viewpoint::default()
         };
         let (view, key) = (registry.view(&proof, &from).await?, name.name.key());
-        let entry = view.everything().into_iter().find(|entry| entry.key == key);
+        let entry = view.shelved(scope, &key);
         let entry = entry.ok_or_else(|| Error::NotLive {
             name: name.name.clone(),
             scope: scope.clone(),

@@ -1,12 +1,10 @@
 //! What the editor asks while a person works: a preview with checks, and the files of a drop.
 
-use actix_web::{
-    http::StatusCode,
-    web::{self, Payload},
-};
+use actix_web::{http::StatusCode, web::Payload};
 use askama::Template;
 use serde::{Deserialize, Serialize};
 use skillyard_api::{Finding, Waived};
+use skillyard_background as background;
 use skillyard_domain::policy::Verdict;
 use skillyard_page::sentence;
 use skillyard_skill::{
@@ -65,7 +63,7 @@ pub(super) async fn check(visit: Visitor, payload: Payload) -> Result {
         match work::assemble(&visit, &scope, basis.as_ref(), files, options).await {
             Ok(found) => {
                 let waived = visit.api.waived().await?;
-                web::block(move || (judge(&found, &waived), preview(&found, &current))).await?
+                background::run(move || (judge(&found, &waived), preview(&found, &current))).await?
             }
             Err(error) => (
                 Checks {
@@ -153,7 +151,7 @@ pub(super) async fn unpack(visit: Visitor, payload: Payload) -> Result {
             _ => intake::read_files(files, name, &options),
         })
     };
-    let found = web::block(read).await??;
+    let found = background::run(read).await??;
     let files = found
         .package
         .iter()

@@ -2,13 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use actix_web::{
-    http::StatusCode,
-    web::{self, Payload},
-};
+use actix_web::{http::StatusCode, web::Payload};
 use askama::Template;
 use serde::{Deserialize, Serialize};
 use skillyard_api::{Outcome, Push, PushItem, State, Summary, code};
+use skillyard_background as background;
 use skillyard_domain::{ItemName, Scope, VersionRef};
 use skillyard_skill::{Package, VersionId};
 
@@ -162,7 +160,7 @@ async fn overtaken(
         );
     }
     let now = work::fetch(visit, &scope, &name, version_id).await?;
-    let (files, diff) = web::block(move || {
+    let (files, diff) = background::run(move || {
         let diff = diff.map(|diff| diff::Renderer::new().files(&diff, &[]));
         (merge::merge(before.as_ref(), &yours, &now), diff)
     })

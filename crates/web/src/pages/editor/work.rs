@@ -1,10 +1,11 @@
 //! What the editor holds, and the exact bytes that it stands for.
 
-use actix_web::web::{self, Payload};
+use actix_web::web::Payload;
 use base64::{Engine, prelude::BASE64_STANDARD};
 use bytes::Bytes;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use skillyard_background as background;
 use skillyard_domain::{ItemName, Scope, VersionRef};
 use skillyard_skill::{
     FileEntry, Limits, Manifest, Package, VersionId,
@@ -159,7 +160,7 @@ pub(super) async fn assemble(
             _ => Ok(found),
         }
     };
-    web::block(read).await?
+    background::run(read).await?
 }
 
 pub(super) fn the_one(mut report: Report) -> Result<Found> {

@@ -1,9 +1,10 @@
 //! One proposal, or all those of a push, with everything that a reviewer needs.
 
-use actix_web::web::{self, Path};
+use actix_web::web::Path;
 use askama::Template;
 use futures_util::future::try_join_all;
 use skillyard_api::{Proposal, ProposalDetail, ProposalFilter, ScanState};
+use skillyard_background as background;
 use skillyard_domain::{Measure, ProposalState, RowId, ScopeId, TokenKind, policy::Action};
 use skillyard_platform::ApiError;
 
@@ -102,7 +103,7 @@ async fn cards(details: Vec<ProposalDetail>) -> Result<Vec<Card>> {
         };
         details.into_iter().map(card).collect()
     };
-    Ok(web::block(render).await?)
+    Ok(background::run(render).await?)
 }
 
 impl Page<'_> {

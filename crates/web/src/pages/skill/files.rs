@@ -1,8 +1,9 @@
 //! A skill's files.
 
-use actix_web::web::{self, Path};
+use actix_web::web::Path;
 use askama::Template;
 use serde::Deserialize;
+use skillyard_background as background;
 use skillyard_platform::ApiError;
 use skillyard_skill::{DOCUMENT, FileEntry, SkillPath, as_text};
 
@@ -72,7 +73,7 @@ pub(super) async fn show(visit: Visitor, named: Path<Named>) -> Result {
             opened.place_of(&file.path),
         );
         let is_rendered = is_markdown && !source;
-        web::block(move || match as_text(&bytes) {
+        background::run(move || match as_text(&bytes) {
             Some(text) if !room::fits(text) => Body::Withheld(TOO_LARGE),
             Some(text) if is_rendered => Body::Rendered(markdown::render(text, &place)),
             Some(text) => Body::Lines(listing(&place.path, text)),

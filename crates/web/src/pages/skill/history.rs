@@ -1,9 +1,10 @@
 //! Who did what to a skill, what differs between two versions, and going back.
 
-use actix_web::web::{self, Path};
+use actix_web::web::Path;
 use askama::Template;
 use serde::Deserialize;
 use skillyard_api::{self as api, History, HistoryEvent, State, Terms, Version};
+use skillyard_background as background;
 use skillyard_domain::{
     Cause, Change, Scope, VersionRef,
     policy::{Action, Content, Denial, Verdict},
@@ -72,7 +73,7 @@ pub(super) async fn show(visit: Visitor, named: Path<Named>) -> Result {
                 visit.api.diff(&scope, name, from, to),
                 visit.api.checks(&scope, name, to)
             )?;
-            Some(web::block(move || diff::Renderer::new().files(&diff, &checks.code)).await?)
+            Some(background::run(move || diff::Renderer::new().files(&diff, &checks.code)).await?)
         }
         None => None,
     };

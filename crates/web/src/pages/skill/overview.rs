@@ -1,12 +1,9 @@
 //! A skill's first page.
 
-use actix_web::{
-    ResponseError,
-    http::StatusCode,
-    web::{self, Path},
-};
+use actix_web::{ResponseError, http::StatusCode, web::Path};
 use askama::Template;
 use skillyard_api::{Checks, Cost, CostFilter, Summary};
+use skillyard_background as background;
 use skillyard_domain::{QualifiedName, SkillSpec};
 use skillyard_skill::{DOCUMENT, GUIDE, Needs};
 
@@ -148,7 +145,7 @@ async fn document(visit: &Visit, opened: &Opened) -> Result<Option<Document>> {
         let text = String::from_utf8_lossy(&bytes);
         room::fits(&text).then(|| markdown::render(&text, &place))
     };
-    Ok(web::block(render).await?)
+    Ok(background::run(render).await?)
 }
 
 fn needs(needs: &Needs) -> Vec<(&'static str, String)> {
