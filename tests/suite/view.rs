@@ -43,18 +43,24 @@ fn offered(api: &Api, query: &str) -> Vec<String> {
 }
 
 #[test]
-fn a_start_loads_every_skill_of_a_tenant_with_many() {
+fn a_large_tenant_is_loaded_whole_and_gets_suggestions() {
     let mut server = Server::start();
     let home = server.admin.home();
     // The catalog loads 500 at a time, so one page ends within a scope and one with the last skill.
-    for (scope, folder, count) in [("org", "z", 300), (LAB, "a", 700)] {
+    for (scope, folder, count) in [("org", "z", 300), (LAB, "harbour", 2200)] {
         (0..count).for_each(|n| home.skill(&format!("{folder}/{folder}{n}"), "A recipe"));
         home.ok(&["push", folder, "--scope", scope]);
     }
     let before = offered(&server.admin, "limit=5000");
-    assert!(before.len() == 1000 && before[0] == "project:lab/a0");
+    assert!(before.len() == 2500 && before[0] == "project:lab/harbour0");
     server.restart();
     assert_eq!(offered(&server.admin, "limit=5000"), before);
+
+    let miss = server
+        .admin
+        .get("/api/v1/view/skills/harbour9x9?project=lab");
+    let said = miss.error(404, "skill_not_found");
+    assert!(said.contains("`harbour99`"), "{said}");
 }
 
 #[test]

@@ -120,8 +120,15 @@ impl View {
 
     /// What an agent is offered, in the order of keys and then of scopes.
     pub fn entries(&self) -> impl Iterator<Item = Entry<'_>> {
+        self.entries_from("")
+    }
+
+    /// Those of them whose keys do not come before `key`.
+    pub fn entries_from<'a>(&'a self, key: &str) -> impl Iterator<Item = Entry<'a>> + use<'a> {
         let (is_shadowing, mut last) = (self.names == Names::Shadow, None);
-        let on = self.everything().filter(|it| it.switched_off().is_none());
+        let on = self
+            .starting_at(key)
+            .filter(|it| it.switched_off().is_none());
         on.filter(move |entry| {
             let is_first = last.replace(entry.key) != Some(entry.key);
             !is_shadowing || (is_first && entry.vacancy_above().is_none())
@@ -154,7 +161,7 @@ impl View {
         entries.filter(|entry| !entry.is_offered()).collect()
     }
 
-    fn starting_at<'a>(&'a self, key: &'a str) -> impl Iterator<Item = Entry<'a>> {
+    fn starting_at<'a>(&'a self, key: &str) -> impl Iterator<Item = Entry<'a>> + use<'a> {
         let shelves = self.shelves.iter().map(move |(scope, shelf)| {
             shelf.starting_at(key).map(move |(key, live)| Entry {
                 scope,
@@ -163,7 +170,7 @@ impl View {
                 view: self,
             })
         });
-        shelves.kmerge_by(|a, b| (a.key, a.scope) < (b.key, b.scope))
+        (Vec::from_iter(shelves).into_iter()).kmerge_by(|a, b| (a.key, a.scope) < (b.key, b.scope))
     }
 
     /// The switch that turns a name off, if one does. At each level its own counts before that of

@@ -6,6 +6,8 @@ use skillyard_domain::QualifiedName;
 use crate::error::{Error, Result};
 
 const MAX_SUGGESTIONS: usize = 3;
+/// A miss is answered on an async worker, so its time must not follow the view's size.
+const MAX_COMPARED: usize = 2_000;
 
 pub(crate) fn named<'a>(view: &'a View, name: &QualifiedName) -> Result<Entry<'a>> {
     view.resolve(name).map_err(|unresolved| match unresolved {
@@ -24,7 +26,8 @@ pub(crate) fn absent(view: &View, name: &QualifiedName) -> Error {
         let key = entry.key.rsplit(':').next().unwrap_or_default();
         Some((distance(&wanted, key)?, key.len(), entry.label()))
     };
-    let mut near: Vec<_> = view.entries().filter_map(scored).collect();
+    let compared = comparable(view, &name.name.key());
+    let mut near: Vec<_> = compared.into_iter().filter_map(scored).collect();
     near.sort_by_key(|&(distance, length, _)| (distance, length));
     let near = near
         .into_iter()
@@ -35,6 +38,19 @@ pub(crate) fn absent(view: &View, name: &QualifiedName) -> Error {
         name: name.clone(),
         near,
     }
+}
+
+/// All entries or, if they are too many, those that start as `key` does, with as few of its
+/// letters as leave few enough.
+fn comparable<'a>(view: &'a View, key: &str) -> Vec<Entry<'a>> {
+    let mut starts = (0..=key.len()).filter_map(|length| key.get(..length));
+    let few = starts.find_map(|start| {
+        let sharing = view
+            .entries_from(start)
+            .take_while(|it| it.key.starts_with(start));
+        Some(Vec::from_iter(sharing.take(MAX_COMPARED + 1))).filter(|it| it.len() <= MAX_COMPARED)
+    });
+    few.unwrap_or_default()
 }
 
 /// A slip or two of the fingers or, a little further off, a part of the name.
