@@ -95,6 +95,10 @@ fn options(location: &Location<'_>, size: u32, wait: Duration) -> ConnectOptions
                     .synchronous(SqliteSynchronous::Full)
                     // On macOS a plain fsync stops at the drive's cache.
                     .pragma("fullfsync", "on")
+                    // Each size of a batch is another statement, of up to a megabyte, and the
+                    // system caches the file's pages too.
+                    .statement_cache_capacity(0)
+                    .pragma("cache_size", "-512")
             });
             options
         }
