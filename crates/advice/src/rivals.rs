@@ -215,6 +215,8 @@ impl Index {
 
 #[cfg(test)]
 mod tests {
+    use std::collections::BTreeMap;
+
     use super::*;
 
     fn contender(description: &str) -> Contender {
@@ -258,15 +260,21 @@ mod tests {
     fn rosters_that_were_changed_give_the_scores_of_comparing_all_at_once() {
         let (mut random, mut with_a_rival) = (fastrand::Rng::with_seed(1), 0);
         let describe = |random: &mut fastrand::Rng| {
-            Vec::from_iter((0..5).map(|_| format!("word{}", random.u8(..20)))).join(" ")
+            Vec::from_iter((0..5).map(|_| format!("word{}", random.u8(..12)))).join(" ")
         };
         for _ in 0..200 {
-            let (mut rosters, mut kept) = (<[Roster; 2]>::default(), HashMap::default());
+            let (mut rosters, mut kept) = (<[Roster; 2]>::default(), BTreeMap::new());
             for _ in 0..30 {
                 let (roster, key) = (random.usize(..2), random.u8(..4).to_string());
                 let text = (random.u8(..4) > 0).then(|| describe(&mut random));
                 rosters[roster].set(&key, text.as_deref().map(Profile::of));
                 kept.insert((roster, key), text);
+            }
+            for ((roster, key), text) in &mut kept {
+                let is_listed = random.u8(..4) > 0;
+                rosters[*roster].set_listed(key, random.bool());
+                rosters[*roster].set_listed(key, is_listed);
+                text.take_if(|_| !is_listed);
             }
             let mut all = vec![describe(&mut random)];
             all.extend(kept.into_values().flatten());

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, sync::Arc};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use crate::Profile;
 
@@ -18,47 +18,57 @@ pub struct Roster {
     /// The places of each stem's users.
     users: HashMap<u64, BTreeSet<u64>>,
     next_place: u64,
+    listed: HashSet<u64>,
     uses: usize,
 }
 
 impl Roster {
-    /// In place of what the key had.
+    /// Lists it, in place of what the key had.
     pub fn set(&mut self, key: &str, profile: Option<Profile>) {
-        self.remove(key);
-        let Some(profile) = profile else {
-            return;
-        };
-        let (key, place) = (Arc::<str>::from(key), self.next_place);
-        self.next_place += 1;
-        self.uses += profile.0.len();
-        for stem in profile.stems() {
-            self.users.entry(stem).or_default().insert(place);
+        self.set_listed(key, false);
+        let replaced = self
+            .places
+            .remove(key)
+            .and_then(|at| self.entries.remove(&at));
+        self.uses -= replaced.map_or(0, |(_, profile)| profile.0.len());
+        if let Some(profile) = profile {
+            let own = Arc::<str>::from(key);
+            self.next_place += 1;
+            self.uses += profile.0.len();
+            self.places.insert(Arc::clone(&own), self.next_place);
+            self.entries.insert(self.next_place, (own, profile));
+            self.set_listed(key, true);
         }
-        self.places.insert(Arc::clone(&key), place);
-        self.entries.insert(place, (key, profile));
     }
 
-    fn remove(&mut self, key: &str) -> Option<()> {
-        let place = self.places.remove(key)?;
-        let (_, profile) = self.entries.remove(&place)?;
-        self.uses -= profile.0.len();
-        for stem in profile.stems() {
-            let users = self.users.get_mut(&stem)?;
-            users.remove(&place);
+    /// One that is not listed counts for nothing, but keeps its stems and its place.
+    pub fn set_listed(&mut self, key: &str, is_listed: bool) {
+        let Some(&place) = self.places.get(key) else {
+            return;
+        };
+        match is_listed {
+            true => self.listed.insert(place),
+            false => self.listed.remove(&place),
+        };
+        for stem in self.entries[&place].1.stems() {
+            let users = self.users.entry(stem).or_default();
+            match is_listed {
+                true => users.insert(place),
+                false => users.remove(&place),
+            };
             if users.is_empty() {
                 self.users.remove(&stem);
             }
         }
-        Some(())
     }
 
     /// About how much memory it takes.
     pub fn bytes(&self) -> usize {
-        self.len() * ENTRY_BYTES + self.uses * USE_BYTES
+        self.entries.len() * ENTRY_BYTES + self.uses * USE_BYTES
     }
 
     pub(crate) fn len(&self) -> usize {
-        self.entries.len()
+        self.listed.len()
     }
 
     pub(crate) fn count_users(&self, stem: u64) -> usize {

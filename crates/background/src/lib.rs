@@ -10,8 +10,8 @@ use tokio::runtime::{Builder, Runtime};
 pub use tokio::task::JoinError;
 use tokio_util::task::AbortOnDropHandle;
 
-/// An upload holds one while it lasts.
-const MAX_THREADS: usize = 2048;
+/// A slow upload holds one while it lasts, so only the limit on requests may bound them.
+const MAX_THREADS: usize = 1 << 16;
 
 /// The time of a few reads.
 const TURN: Duration = Duration::from_micros(200);
@@ -68,9 +68,13 @@ pub fn adopt_rayon() -> Result<(), rayon::ThreadPoolBuildError> {
         .build_global()
 }
 
-/// Only on Linux does a thread have a niceness of its own.
+/// Only on Linux does a thread have a niceness of its own. The process's id names its first thread.
 fn give_way() {
-    // If a sandbox refuses, the work is done all the same.
     #[cfg(target_os = "linux")]
-    let _ = rustix::process::setpriority_process(None, 10);
+    {
+        use rustix::process::{getpid, getpriority_process, setpriority_process};
+        let usual = getpriority_process(Some(getpid()));
+        // If a sandbox refuses, the work is done all the same.
+        let _ = usual.and_then(|usual| setpriority_process(None, usual + 10));
+    }
 }

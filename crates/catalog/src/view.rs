@@ -120,15 +120,8 @@ impl View {
 
     /// What an agent is offered, in the order of keys and then of scopes.
     pub fn entries(&self) -> impl Iterator<Item = Entry<'_>> {
-        self.entries_from("")
-    }
-
-    /// Those of them whose keys do not come before `key`.
-    pub fn entries_from<'a>(&'a self, key: &str) -> impl Iterator<Item = Entry<'a>> + use<'a> {
         let (is_shadowing, mut last) = (self.names == Names::Shadow, None);
-        let on = self
-            .starting_at(key)
-            .filter(|it| it.switched_off().is_none());
+        let on = self.everything().filter(|it| it.switched_off().is_none());
         on.filter(move |entry| {
             let is_first = last.replace(entry.key) != Some(entry.key);
             !is_shadowing || (is_first && entry.vacancy_above().is_none())
@@ -161,7 +154,8 @@ impl View {
         entries.filter(|entry| !entry.is_offered()).collect()
     }
 
-    fn starting_at<'a>(&'a self, key: &str) -> impl Iterator<Item = Entry<'a>> + use<'a> {
+    /// The end of [`View::everything`], from `key` on.
+    pub fn starting_at<'a>(&'a self, key: &str) -> impl Iterator<Item = Entry<'a>> + use<'a> {
         let shelves = self.shelves.iter().map(move |(scope, shelf)| {
             shelf.starting_at(key).map(move |(key, live)| Entry {
                 scope,

@@ -38,6 +38,14 @@ fn push(home: &Home, args: &[&str]) -> Vec<String> {
     pairs(&outcome.json())
 }
 
+/// Makes the project's shelf the largest, which a view does not search for what it withholds.
+fn fill(home: &Home) {
+    for n in 0..20 {
+        describe(home, &format!("many/f{n}"), &format!("a{n} b{n} c{n}"));
+    }
+    push(home, &["many"]);
+}
+
 fn ask(api: &Api) -> Value {
     let skills = json!([{ "name": "reader", "description": PDF_AGAIN }]);
     api.post(ROUTE, json!({ "skills": skills })).expect(200)["rivals"].clone()
@@ -138,6 +146,7 @@ fn members_of_one_collection_do_not_compete() {
 fn a_hidden_skill_is_no_rival_and_changes_no_score() {
     let server = Server::start();
     let (admin, home) = (&server.admin, server.admin.home());
+    fill(&home);
     describe(&home, "pdf", PDF);
     push(&home, &["pdf"]);
     let token = json!({ "name": "few", "kind": "agent", "skills": ["pdf"] });
@@ -169,6 +178,7 @@ fn rivals_follow_edits_deletions_shadows_and_the_switches_of_collections() {
     let (admin, home) = (&server.admin, server.admin.home());
     let rival = || ask(admin)[0]["rival"].clone();
     let other = "Predict the tides of a harbour from the phases of the moon";
+    fill(&home);
     describe(&home, "pdf", PDF);
     push(&home, &["pdf"]);
     let first = ask(admin);
@@ -179,9 +189,15 @@ fn rivals_follow_edits_deletions_shadows_and_the_switches_of_collections() {
     assert_eq!(rival(), Value::Null);
     home.ok(&["delete", "org/pdf"]);
     assert_eq!(ask(admin), first);
+    home.ok(&["rollback", "org/pdf"]);
+    home.ok(&["recall", "org/pdf@1", "--reason", "wrong"]);
+    assert_eq!(rival(), Value::Null);
 
-    describe(&home, "pdf", other);
-    push(&home, &["pdf"]);
+    describe(&home, "forms", PDF);
+    push(&home, &["forms"]);
+    assert_eq!(rival(), "project:lab/forms");
+    describe(&home, "forms", other);
+    push(&home, &["forms"]);
     assert_eq!(rival(), Value::Null);
 
     describe(&home, "all/office/sheets", PDF);

@@ -27,7 +27,9 @@ pub(crate) fn absent(view: &View, name: &QualifiedName) -> Error {
         Some((distance(&wanted, key)?, key.len(), entry.label()))
     };
     let compared = comparable(view, &name.name.key());
-    let mut near: Vec<_> = compared.into_iter().filter_map(scored).collect();
+    let mut near: Vec<_> = (compared.into_iter().filter(Entry::is_offered))
+        .filter_map(scored)
+        .collect();
     near.sort_by_key(|&(distance, length, _)| (distance, length));
     let near = near
         .into_iter()
@@ -40,13 +42,13 @@ pub(crate) fn absent(view: &View, name: &QualifiedName) -> Error {
     }
 }
 
-/// All entries or, if they are too many, those that start as `key` does, with as few of its
+/// All that the view holds or, if that is too much, what starts as `key` does, with as few of its
 /// letters as leave few enough.
 fn comparable<'a>(view: &'a View, key: &str) -> Vec<Entry<'a>> {
     let mut starts = (0..=key.len()).filter_map(|length| key.get(..length));
     let few = starts.find_map(|start| {
         let sharing = view
-            .entries_from(start)
+            .starting_at(start)
             .take_while(|it| it.key.starts_with(start));
         Some(Vec::from_iter(sharing.take(MAX_COMPARED + 1))).filter(|it| it.len() <= MAX_COMPARED)
     });
