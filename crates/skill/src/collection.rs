@@ -70,6 +70,7 @@ pub fn inspect_collection(package: &Package, fallback_name: &str) -> Result<Insp
     Ok(Inspection {
         name,
         description,
+        licence: None,
         code,
         gate: Ok(()),
         network: None,

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::clutter::is_dotenv;
-use crate::document::{Document, SPEC_DESCRIPTION_CHARS};
+use crate::document::{Document, SPEC_DESCRIPTION_CHARS, listed_words};
 use crate::text::{fold, one_line, printable};
 use crate::{
     CodeReason, DOCUMENT, KERNEL, Package, Refusal, SkillName, Warning, code, is_clutter, python,
@@ -17,6 +17,7 @@ const SPEC_COMPATIBILITY_CHARS: usize = 500;
 /// Bounds on the lists that are copied into every catalog entry.
 const MAX_WORDS: usize = 256;
 const MAX_WORD_CHARS: usize = 256;
+const MAX_LICENCE_CHARS: usize = 400;
 
 /// The code of the warning that a name is not its folder's.
 pub(crate) const NAME_DIFFERS: &str = "name_differs_from_folder";
@@ -27,6 +28,8 @@ pub struct Inspection {
     pub name: SkillName,
     /// One line, which depends on the package's bytes alone.
     pub description: String,
+    /// The frontmatter's `license`, on one line.
+    pub licence: Option<String>,
     /// Empty for a recipe.
     pub code: Vec<CodeReason>,
     /// Whether every `kernel.py` compiles. A draft may fail this; what goes live may not.
@@ -72,6 +75,7 @@ pub fn inspect_skill(package: &Package, fallback_name: &str) -> Result<Inspectio
     Ok(Inspection {
         name,
         description: document.summary(),
+        licence: licence(&document),
         code,
         gate: gate(package),
         traits: crate::Traits::of(&document, package, network.as_ref(), &mut warnings),
@@ -235,25 +239,17 @@ fn value_warnings(document: &Document, network: Option<&Network>) -> Vec<Warning
     warnings
 }
 
+fn licence(document: &Document) -> Option<String> {
+    let written = document.values("license").find_map(Value::as_str)?;
+    Some(one_line(written, MAX_LICENCE_CHARS)).filter(|line| !line.is_empty())
+}
+
 fn network(document: &Document) -> Option<Network> {
     let network = document.values("capabilities").next()?.get("network")?;
     let mode = network.get("mode").unwrap_or(network).as_str()?;
+    let domains = listed_words(network.get("domains"), MAX_WORD_CHARS);
     Some(Network {
         mode: one_line(mode, MAX_WORD_CHARS),
-        domains: words(network.get("domains")),
+        domains: domains.take(MAX_WORDS).collect(),
     })
-}
-
-/// A list of strings, or one string with commas.
-fn words(value: Option<&Value>) -> Vec<String> {
-    let items: Vec<&str> = match value {
-        Some(Value::Array(items)) => items.iter().filter_map(Value::as_str).collect(),
-        Some(Value::String(text)) => text.split(',').collect(),
-        _ => Vec::new(),
-    };
-    let words = items.into_iter().map(|item| one_line(item, MAX_WORD_CHARS));
-    words
-        .filter(|word| !word.is_empty())
-        .take(MAX_WORDS)
-        .collect()
 }

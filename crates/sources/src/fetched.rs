@@ -1,14 +1,10 @@
 //! What arrived.
 
-use serde::Deserialize;
 use skillyard_domain::{ItemName, Upstream};
 use skillyard_skill::{
-    DOCUMENT, Inspection, Package, Refusal, SkillName,
+    Inspection, Package, Refusal, SkillName,
     intake::{Found, Report},
-    strict_rendition,
 };
-
-use crate::error::excerpt;
 
 #[derive(Debug, Default)]
 pub struct Fetched {
@@ -95,20 +91,8 @@ impl Arrived {
 pub fn licence_of(package: &Package, inspection: &Inspection) -> Option<String> {
     let files = package.manifest().files().iter();
     let mut paths = files.map(|file| file.path.as_str());
-    declared_licence(package, inspection)
-        .or_else(|| paths.find(|it| is_licence_file(it)).map(str::to_owned))
-}
-
-fn declared_licence(package: &Package, inspection: &Inspection) -> Option<String> {
-    #[derive(Deserialize)]
-    struct Fields {
-        license: String,
-    }
-    let text = str::from_utf8(package.file(DOCUMENT)?).ok()?;
-    let strict = strict_rendition(text, inspection.name.as_str(), &inspection.description);
-    let text = strict.as_deref().unwrap_or(text).strip_prefix("---")?;
-    let fields: Fields = serde_saphyr::from_str(text.split_once("\n---")?.0).ok()?;
-    Some(excerpt(&fields.license)).filter(|it| !it.is_empty())
+    let declared = inspection.licence.clone();
+    declared.or_else(|| paths.find(|it| is_licence_file(it)).map(str::to_owned))
 }
 
 pub(crate) fn is_licence_file(path: &str) -> bool {

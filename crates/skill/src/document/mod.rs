@@ -20,6 +20,20 @@ pub fn body_of(text: &str) -> &str {
     Layout::of(text).map_or(text, |layout| layout.body)
 }
 
+/// The words in lists of strings, or in strings with commas.
+pub(crate) fn listed_words<'a>(
+    values: impl IntoIterator<Item = &'a Value>,
+    max_chars: usize,
+) -> impl Iterator<Item = String> {
+    let written = values.into_iter().flat_map(|value| match value {
+        Value::String(text) => text.split(',').collect(),
+        Value::Array(items) => items.iter().filter_map(Value::as_str).collect(),
+        _ => Vec::new(),
+    });
+    let words = written.map(move |word| one_line(word, max_chars));
+    words.filter(|word| !word.is_empty())
+}
+
 /// Well past the specification's limit, which is only a warning.
 pub(crate) const MAX_DESCRIPTION_CHARS: usize = 4096;
 /// The most that the specification allows.

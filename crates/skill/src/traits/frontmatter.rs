@@ -3,8 +3,7 @@
 use serde_json::Value;
 
 use super::MAX_ITEMS;
-use crate::document::{Document, Fields, parse_yaml};
-use crate::text::one_line;
+use crate::document::{Document, Fields, listed_words, parse_yaml};
 
 /// The keys under `metadata` that AgentOS reads, in its order.
 const VENDORS: [&str; 3] = ["openclaw", "wunderland", "agentos"];
@@ -73,17 +72,11 @@ pub(super) fn items(value: &Value) -> &[Value] {
         .map_or(std::slice::from_ref(value), Vec::as_slice)
 }
 
-/// The words in lists of strings, or in strings with commas.
 pub(super) fn words<'a>(
     values: impl IntoIterator<Item = &'a Value>,
     max_chars: usize,
 ) -> Vec<String> {
-    let written = values.into_iter().flat_map(|value| match value {
-        Value::String(text) => text.split(',').collect(),
-        _ => Vec::from_iter(items(value).iter().filter_map(Value::as_str)),
-    });
-    let words = written.map(|word| one_line(word, max_chars));
-    first_distinct(words.filter(|word| !word.is_empty()))
+    first_distinct(listed_words(values, max_chars))
 }
 
 pub(super) fn first_distinct<T: PartialEq>(items: impl Iterator<Item = T>) -> Vec<T> {

@@ -163,3 +163,20 @@ fn an_installer_is_code_wherever_it_is_read_from() {
         }
     }
 }
+
+#[test]
+fn a_licence_is_one_plain_line_however_it_is_written() {
+    for (written, licence) in [
+        ("license: MIT # see LICENSE", Some("MIT")),
+        ("License: MIT", Some("MIT")),
+        (
+            "license: |\n  Ours.\n  Ask first.",
+            Some("Ours. Ask first."),
+        ),
+        ("license: Terms: see LICENSE", Some("Terms: see LICENSE")),
+        ("license: ' '", None),
+        ("tags: [a]", None),
+    ] {
+        assert_eq!(inspect(written).licence.as_deref(), licence, "{written}");
+    }
+}
