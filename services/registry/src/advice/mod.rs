@@ -2,7 +2,7 @@
 
 mod rosters;
 
-use std::{collections::HashSet, sync::MutexGuard};
+use std::collections::HashSet;
 
 use actix_web::{
     post,
@@ -50,20 +50,25 @@ async fn find_rivals(
         return Err(ApiError::too_large(cause).into());
     }
     let view = registry.view(&proof, &from).await?;
-    // What an allowlist leaves of a shelf is not the shelf that others share.
-    let is_whole = proof.actor.bounds.skills.is_none();
-    let mut keys = Vec::new();
+    let mut scopes = Vec::new();
     for (scope, _) in view.shelves() {
-        let scope = proof.also_in::<Read>(scope)?.scope().clone();
-        keys.push(is_whole.then(|| (proof.tenant().clone(), scope)));
+        scopes.push(proof.also_in::<Read>(scope)?.scope().clone());
     }
-    let find = move || (registry.rosters).with(keys, |kept| compare(request.0, &view, kept));
+    let (tenant, is_whole) = (proof.tenant().clone(), proof.actor.bounds.skills.is_none());
+    let find = move || {
+        let compare = |kept: &mut [Kept]| compare(request.0, &view, kept);
+        match is_whole {
+            true => registry.rosters.with(tenant, scopes, compare),
+            // What an allowlist leaves of a shelf is not the shelf that others share.
+            false => compare(&mut Vec::from_iter(scopes.iter().map(|_| Kept::default()))),
+        }
+    };
     let rivals = background::run(find).await?;
     Ok(Json(Rivals { rivals }))
 }
 
 /// `kept` has one for each of the view's shelves.
-fn compare(request: RivalsRequest, view: &View, kept: &mut [MutexGuard<'_, Kept>]) -> Vec<Rival> {
+fn compare(request: RivalsRequest, view: &View, kept: &mut [Kept]) -> Vec<Rival> {
     let RivalsRequest {
         mut skills,
         without,

@@ -1,9 +1,9 @@
 //! One roster of descriptions for each scope, kept in step with its shelf.
 
 use std::{
-    collections::HashSet,
+    collections::{HashMap, HashSet},
     sync::{
-        Arc, Mutex, MutexGuard, PoisonError,
+        Arc, Mutex, PoisonError,
         atomic::{AtomicUsize, Ordering::Relaxed},
     },
 };
@@ -15,13 +15,12 @@ use skillyard_domain::{ScopeId, TenantId};
 
 const CACHE_BYTES: u64 = 128 << 20;
 
-pub(super) type Key = (TenantId, ScopeId);
-
-pub(crate) struct Rosters(Bounded<Key, Slot>);
+/// A tenant's stay or go together, so that two large scopes of one view never evict each other.
+pub(crate) struct Rosters(Bounded<TenantId, Slot>);
 
 #[derive(Default)]
 struct Slot {
-    kept: Mutex<Kept>,
+    kept: Mutex<HashMap<ScopeId, Kept>>,
     /// Apart, so that weighing it never waits for a comparison.
     bytes: AtomicUsize,
 }
@@ -41,34 +40,26 @@ impl Default for Rosters {
 }
 
 impl Rosters {
-    /// Blocks. Those who ask at once give their keys in the order of a view's shelves, and none
-    /// for a roster that is not to be kept.
+    /// Blocks. `work` gets one for each of `scopes`, and a tenant's callers take turns.
     pub(super) fn with<T>(
         &self,
-        keys: Vec<Option<Key>>,
-        work: impl FnOnce(&mut [MutexGuard<'_, Kept>]) -> T,
+        tenant: TenantId,
+        scopes: Vec<ScopeId>,
+        work: impl FnOnce(&mut [Kept]) -> T,
     ) -> T {
-        let slot = |key: &Option<Key>| match key {
-            Some(key) => self.0.get_or(key, Slot::default),
-            None => Arc::default(),
-        };
-        let slots: Vec<_> = keys.iter().map(slot).collect();
-        let locks = slots.iter().map(|slot| slot.kept.lock());
-        let mut all = Vec::from_iter(locks.map(|it| it.unwrap_or_else(PoisonError::into_inner)));
-        let done = work(&mut all);
-        for (kept, slot) in all.into_iter().zip(&slots) {
-            (slot.bytes).store(kept.roster.bytes() + kept.shelf.bytes(), Relaxed);
-        }
-        for (key, slot) in keys.into_iter().zip(&slots) {
-            if let Some(key) = key {
-                self.0.weigh_again(key, slot);
-            }
-        }
+        let slot = self.0.get_or(&tenant, Slot::default);
+        let mut all = slot.kept.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut asked = Vec::from_iter(scopes.iter().map(|it| all.remove(it).unwrap_or_default()));
+        let done = work(&mut asked);
+        all.extend(scopes.into_iter().zip(asked));
+        let bytes = all.values().map(|it| it.roster.bytes() + it.shelf.bytes());
+        slot.bytes.store(bytes.sum(), Relaxed);
+        self.0.weigh_again(tenant, &slot);
         done
     }
 
     pub fn forget(&self, tenant: &TenantId) {
-        self.0.forget(|(owner, _)| owner == tenant);
+        self.0.forget(|owner| owner == tenant);
     }
 }
 
