@@ -56,11 +56,15 @@ fn a_large_tenant_is_loaded_whole_and_gets_suggestions() {
     server.restart();
     assert_eq!(offered(&server.admin, "limit=5000"), before);
 
-    let miss = server
-        .admin
-        .get("/api/v1/view/skills/harbour9x9?project=lab");
-    let said = miss.error(404, "skill_not_found");
-    assert!(said.contains("`harbour99`"), "{said}");
+    let miss = |name: &str| {
+        let path = format!("/api/v1/view/skills/{name}?project=lab");
+        server.admin.get(&path).error(404, "skill_not_found")
+    };
+    for (name, meant) in [("harbour9x9", "`harbour99`"), ("harbou", "`harbour0`")] {
+        assert!(miss(name).contains(meant), "{}", miss(name));
+    }
+    // Only the names that start alike are compared.
+    assert!(!miss("xarbour99").contains("`harbour99`"));
 }
 
 #[test]

@@ -18,7 +18,7 @@ use crate::{
     view::absent,
 };
 
-/// A suggestion costs a pass over the view, so only the first missing names get one.
+/// A suggestion compares up to thousands of names, so only the first missing names get one.
 const SUGGESTED_NAMES: usize = 8;
 
 pub(super) struct Finder<'a> {

@@ -43,16 +43,17 @@ pub(crate) fn absent(view: &View, name: &QualifiedName) -> Error {
 }
 
 /// All that the view holds or, if that is too much, what starts as `key` does, with as few of its
-/// letters as leave few enough.
+/// letters as leave few enough. If all its letters do not, the first of those.
 fn comparable<'a>(view: &'a View, key: &str) -> Vec<Entry<'a>> {
-    let mut starts = (0..=key.len()).filter_map(|length| key.get(..length));
-    let few = starts.find_map(|start| {
-        let sharing = view
-            .starting_at(start)
-            .take_while(|it| it.key.starts_with(start));
-        Some(Vec::from_iter(sharing.take(MAX_COMPARED + 1))).filter(|it| it.len() <= MAX_COMPARED)
-    });
-    few.unwrap_or_default()
+    let mut compared = Vec::new();
+    for start in (0..=key.len()).filter_map(|length| key.get(..length)) {
+        let sharing = (view.starting_at(start)).take_while(|it| it.key.starts_with(start));
+        compared = sharing.take(MAX_COMPARED + 1).collect();
+        if compared.len() <= MAX_COMPARED {
+            break;
+        }
+    }
+    compared
 }
 
 /// A slip or two of the fingers or, a little further off, a part of the name.
