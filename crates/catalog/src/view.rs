@@ -58,6 +58,11 @@ impl View {
         &self.shelves
     }
 
+    /// How many entries [`View::everything`] has.
+    pub fn size(&self) -> usize {
+        self.shelves.iter().map(|(_, shelf)| shelf.len()).sum()
+    }
+
     /// Every entry under `key`, on or off, the one that shadows the others first.
     fn under<'a>(&'a self, key: &str) -> impl Iterator<Item = Entry<'a>> {
         self.shelves.iter().filter_map(move |(scope, shelf)| {

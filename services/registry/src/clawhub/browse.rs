@@ -9,7 +9,7 @@ use actix_web::{
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use skillyard_api::SearchQuery;
-use skillyard_catalog::Entry;
+use skillyard_catalog::{Entry, View};
 use skillyard_domain::Scope;
 use skillyard_platform::{Authorized, rights::Read};
 use utoipa::IntoParams;
@@ -18,7 +18,7 @@ use super::{
     printable,
     releases::{self, Release},
 };
-use crate::{Registry, error::Result};
+use crate::{Registry, error::Result, view::through};
 
 const DEFAULT_LIMIT: u32 = 25;
 const MAX_LIMIT: u32 = 200;
@@ -125,6 +125,10 @@ pub(super) async fn clawhub_list(
     paging: Query<Paging>,
 ) -> Result<Json<Value>> {
     let view = releases::view(&registry, &proof).await?;
+    through(view, move |view| paging.page(listed(view, &only, &paging))).await
+}
+
+fn listed(view: &View, only: &Prefix, paging: &Paging) -> Vec<Value> {
     let mut entries: Vec<_> = view.entries().collect();
     match only.prefix.as_deref().map(str::to_lowercase) {
         Some(prefix) => entries.retain(|entry| entry.key.starts_with(&prefix)),
@@ -137,7 +141,7 @@ pub(super) async fn clawhub_list(
         item["latestVersion"] = json!(release.version);
         item
     });
-    Ok(paging.page(items.collect()))
+    items.collect()
 }
 
 /// One skill, and its live version.

@@ -36,11 +36,8 @@ pub(super) async fn list_skills(
         members: true,
         ..filter.0
     };
-    Ok(Json(listing(
-        &registry.scope_view(&proof).await?,
-        &filter,
-        *page,
-    )?))
+    let view = registry.scope_view(&proof).await?;
+    Ok(Json(listing(view, filter, *page).await?))
 }
 
 /// Describe a version and its files.

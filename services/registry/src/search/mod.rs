@@ -10,7 +10,6 @@ use actix_web::{
 };
 pub(crate) use indexes::Indexes;
 use skillyard_api::{Hit, SearchQuery, SearchResults, Viewpoint};
-use skillyard_background as background;
 use skillyard_catalog::{Entry, View};
 use skillyard_platform::{
     ApiError, Authorized,
@@ -22,11 +21,8 @@ use utoipa_actix_web::service_config::ServiceConfig;
 use crate::{
     Registry,
     error::Result,
-    view::{collection_key, summary},
+    view::{collection_key, summary, through},
 };
-
-/// Ranking this many skills takes about as long as handing the work to another thread.
-const MAX_INLINE_SKILLS: usize = 2_000;
 
 pub(crate) fn routes(config: &mut ServiceConfig) {
     config.service(search_skills);
@@ -61,10 +57,7 @@ impl Registry {
         for (scope, _) in view.shelves() {
             indexes.push(self.index(&proof.also_in(scope)?).await?);
         }
-        if indexes.iter().map(Index::len).sum::<usize>() <= MAX_INLINE_SKILLS {
-            return Ok(search.run(&view, &indexes));
-        }
-        Ok(background::run(move || search.run(&view, &indexes)).await?)
+        through(view, move |view| search.run(view, &indexes)).await
     }
 }
 

@@ -10,6 +10,7 @@ pub(crate) use deltas::deltas;
 use finder::Finder;
 use serde::Serialize;
 use skillyard_api::{BundleRequest, Refused};
+use skillyard_background::Pace;
 use skillyard_domain::{ItemName, VersionRef};
 use skillyard_platform::{ApiError, Authorized, rights::SignedIn};
 use skillyard_skill::{GUIDE, SkillName};
@@ -131,7 +132,9 @@ impl Selection<'_> {
             }
         }
         if request.all || request.with_collections || !collections.is_empty() {
+            let mut pace = Pace::start();
             for entry in view.entries() {
+                pace.share().await;
                 let is_wanted = match entry.collection() {
                     Some(id) => request.with_collections || collections.contains(&id.portable()),
                     None => request.all && !entry.live.name.is_collection(),
@@ -149,10 +152,11 @@ impl Selection<'_> {
         scopes.sort();
         scopes.dedup();
         // A name that a recall emptied in one scope is not filled from a later one.
-        let mut vacant = HashSet::new();
+        let (mut vacant, mut pace) = (HashSet::new(), Pace::start());
         for scope in scopes {
             let view = self.finder.view(Some(scope)).await?;
             for entry in view.entries() {
+                pace.share().await;
                 if !entry.live.name.is_collection() && !vacant.contains(entry.key) {
                     self.add_unnamed(entry);
                 }

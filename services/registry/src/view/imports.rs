@@ -9,6 +9,7 @@ use skillyard_catalog::Entry;
 use skillyard_platform::{Authorized, rights::SignedIn};
 use skillyard_skill::KERNEL;
 
+use super::through;
 use crate::{Registry, error::Result, recall};
 
 /// List the skills that hold Python, all in one answer, so that they are of one moment.
@@ -22,7 +23,7 @@ pub(crate) async fn list_imports(
     let view = registry.view(&proof, &from).await?;
     Ok(Json(Imports {
         tenant: proof.tenant().clone(),
-        skills: view.entries().filter_map(importable).collect(),
+        skills: through(view, |view| view.entries().filter_map(importable).collect()).await?,
         recalled: recall::visible(&proof).await?,
     }))
 }

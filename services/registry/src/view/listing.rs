@@ -9,7 +9,7 @@ use skillyard_domain::{ItemName, QualifiedName};
 use skillyard_platform::Page;
 use skillyard_skill::SkillName;
 
-use super::names::absent;
+use super::{names::absent, through};
 use crate::{error::Result, lookup::Located};
 
 pub(crate) fn summary(entry: Entry<'_>) -> Summary {
@@ -28,7 +28,11 @@ pub(crate) fn summary(entry: Entry<'_>) -> Summary {
     }
 }
 
-pub(crate) fn listing(view: &View, filter: &ListFilter, page: Page) -> Result<SkillList> {
+pub(crate) async fn listing(view: View, filter: ListFilter, page: Page) -> Result<SkillList> {
+    through(view, move |view| page_of(view, &filter, page)).await?
+}
+
+fn page_of(view: &View, filter: &ListFilter, page: Page) -> Result<SkillList> {
     let only = filter
         .collection
         .as_ref()

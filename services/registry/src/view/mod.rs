@@ -8,9 +8,12 @@ mod names;
 pub(crate) mod routes;
 pub(crate) mod switches;
 
+use std::borrow::Borrow;
+
 pub(crate) use listing::{collection_key, listing, summary};
 pub(crate) use names::{absent, named};
 use skillyard_api::Viewpoint;
+use skillyard_background as background;
 use skillyard_catalog::View;
 use skillyard_domain::{AgentId, Level, Names, ProjectId, Scope, ScopeId};
 use skillyard_platform::{
@@ -19,6 +22,20 @@ use skillyard_platform::{
 };
 
 use crate::{Registry, error::Result};
+
+/// Going through this many entries takes about as long as handing the work to another thread.
+const MAX_INLINE_ENTRIES: usize = 2_000;
+
+/// For work whose time may follow the view's size: with a large view it leaves the async worker.
+pub(crate) async fn through<T: Send + 'static>(
+    view: impl Borrow<View> + Send + 'static,
+    work: impl FnOnce(&View) -> T + Send + 'static,
+) -> Result<T> {
+    if view.borrow().size() <= MAX_INLINE_ENTRIES {
+        return Ok(work(view.borrow()));
+    }
+    Ok(background::run(move || work(view.borrow())).await?)
+}
 
 impl Registry {
     /// A token that is bound to an agent need not name it, and an agent or a scope brings its own

@@ -51,11 +51,8 @@ pub(crate) async fn list_view(
     filter: Query<ListFilter>,
     page: Query<Page>,
 ) -> Result<Json<SkillList>> {
-    Ok(Json(listing(
-        &registry.view(&proof, &from).await?,
-        &filter,
-        *page,
-    )?))
+    let view = registry.view(&proof, &from).await?;
+    Ok(Json(listing(view, filter.0, *page).await?))
 }
 
 /// Describe what a name means, without loading it.
