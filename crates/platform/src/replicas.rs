@@ -153,9 +153,7 @@ impl Redis {
         report: &[Spent],
         commands: &mut MultiplexedConnection,
     ) -> Result<()> {
-        // What replicas let through before they heard of each other is owed, up to one burst.
-        let longest = 2 * buckets.window;
-        let mut call = SPEND.arg(longest.as_micros() as u64);
+        let mut call = SPEND.arg(buckets.longest_refill().as_micros() as u64);
         for Spent { key, micros } in report {
             call.key(format!("{}:{}:{key}", self.prefix, buckets.name))
                 .arg(micros);
@@ -163,7 +161,7 @@ impl Redis {
         let answers: Vec<u64> = call.invoke_async(commands).await?;
         let now = Instant::now();
         for (spent, micros) in report.iter().zip(answers) {
-            buckets.learn(&spent.key, Duration::from_micros(micros).min(longest), now);
+            buckets.learn(&spent.key, Duration::from_micros(micros), now);
         }
         Ok(())
     }

@@ -106,12 +106,20 @@ impl Buckets {
         report
     }
 
+    /// The most that a shared bucket may need to fill. What replicas let through before they heard
+    /// of each other is owed, but the next use is never more than a window away: the client waits
+    /// no longer.
+    pub fn longest_refill(&self) -> Duration {
+        2 * self.window - self.interval
+    }
+
     /// Takes in how long the bucket that all replicas share needs to fill. It never frees a
     /// use, since the shared count may have been lost.
     pub fn learn(&self, key: &str, until_full: Duration, now: Instant) {
         if let Some(bucket) = self.shard_of(key).get_mut(key) {
             let unreported = self.interval * bucket.unreported.max(0).unsigned_abs();
-            bucket.full_at = bucket.full_at.max(now + until_full + unreported);
+            let refill = (until_full + unreported).min(self.longest_refill());
+            bucket.full_at = bucket.full_at.max(now + refill);
         }
     }
 
@@ -175,5 +183,15 @@ mod tests {
         buckets.learn("a", 6 * SECOND, start);
         buckets.learn("a", Duration::ZERO, start);
         assert_eq!(empty(&buckets, "a", start), 3);
+    }
+
+    #[test]
+    fn what_replicas_owe_is_never_a_wait_of_more_than_the_window() {
+        for (shared, wait) in [(0, 1), (4, 5), (9, 10), (10, 10), (20, 10), (u32::MAX, 10)] {
+            let (buckets, start) = one_a_second();
+            empty(&buckets, "a", start);
+            buckets.learn("a", shared * SECOND, start);
+            assert_eq!(buckets.take("a", start), Err(wait * SECOND), "{shared}");
+        }
     }
 }
